@@ -54,7 +54,7 @@ class ToneModels:
         self.encoders_used.add(name)
         return self
 
-    def words(self, samples, language=None, confidence=0):
+    def words(self, samples, language=None, confidence=0, wake=True):
         """The loudest person says their name every 400 ms."""
         return [
             Word(list(NOTES_HZ)[heard.argmax()], number * 400, number * 400 + 400)
@@ -62,7 +62,10 @@ class ToneModels:
             if heard.max() > 0.06
         ]
 
-    def probabilities(self, window):
+    def probabilities(self, windows):
+        return map(self._probabilities, windows)
+
+    def _probabilities(self, window):
         talking = _loudness(window[FIRST_FRAME_SAMPLE:], FRAME_STEP_SAMPLES)[:WINDOW_FRAMES] > 0.05
         local = talking[:, np.argsort(-talking.sum(axis=0))[:3]]
         classes = [SPEAKER_SETS.index(tuple(np.flatnonzero(frame)[:2])) for frame in local]

@@ -42,7 +42,7 @@ class CountingModels:
     def segmenter(self):
         return self
 
-    def words(self, samples, language=None, confidence=0):
+    def words(self, samples, language=None, confidence=0, wake=True):
         """A note that is cut short is misheard."""
         assert len(samples) <= 20 * SPEECH_RATE
         self.heard_ms += len(samples) // _PER_MS
@@ -58,7 +58,10 @@ class CountingModels:
             if text
         ]
 
-    def probabilities(self, window):
+    def probabilities(self, windows):
+        return map(self._probabilities, windows)
+
+    def _probabilities(self, window):
         self.windows += 1
         loud = _loud(window[FRAME_SAMPLES // 2 :], FRAME_STEP_SAMPLES, self.noise_floor)[:WINDOW_FRAMES]
         talking = np.convolve(loud, np.ones(7), "same") > 0

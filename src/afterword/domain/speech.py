@@ -1,5 +1,6 @@
 """The speech models, as stages see them. Sound is mono float32 at `SPEECH_RATE`."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from afterword.domain.transcript import Word
@@ -20,17 +21,20 @@ class Progress(Protocol):
 
 
 class Recognizer(Protocol):
-    def words(self, samples: Floats, language: str | None = None, confidence: float = 0) -> list[Word]:
+    def words(
+        self, samples: Floats, language: str | None = None, confidence: float = 0, wake: bool = True
+    ) -> list[Word]:
         """Recognise at most 20 s of speech. Times count from its first sample.
 
         With a `language` from `domain.languages`, the words are written in its alphabet. If they are less
-        probable on average than `confidence`, there are none.
+        probable on average than `confidence`, there are none. With `wake`, a model that has heard
+        nothing is made to listen again.
         """
 
 
 class Segmenter(Protocol):
-    def probabilities(self, window: Floats) -> Floats:
-        """For each frame of a 10 s window, the probability of each set of local speakers."""
+    def probabilities(self, windows: Sequence[Floats]) -> Iterable[Floats]:
+        """For each 10 s window, by frame, the probability of each set of local speakers."""
 
 
 class VoiceEncoder(Protocol):

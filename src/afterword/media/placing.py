@@ -91,15 +91,13 @@ def _decode(files: Files, coding: Coding, rows: Sequence[Row]) -> list[tuple[Row
 
 
 def _join(frames: Sequence[av.AudioFrame]) -> Samples:
-    fifo = av.AudioFifo()
+    fifo, converter, blocks = av.AudioFifo(), av.AudioResampler("flt", threads=1), []
     for frame in frames:
         frame.pts = None
         fifo.write(frame)
-    whole = fifo.read()
-    assert whole is not None
-    packed = av.AudioResampler("flt", threads=1).resample(whole)[0]
-    channels = packed.layout.nb_channels
-    samples = cast(Samples, packed.to_ndarray().reshape(-1, channels).T)
+        if fifo.samples >= RATE or frame is frames[-1]:
+            blocks += [block.to_ndarray() for block in converter.resample(fifo.read())]
+    samples = cast(Samples, np.concatenate(blocks, axis=1).reshape(-1, frames[0].layout.nb_channels).T)
     if not -_LOUDEST < samples.min() <= samples.max() < _LOUDEST:
         return np.where(np.abs(samples) < _LOUDEST, samples, np.float32(0))
     return samples

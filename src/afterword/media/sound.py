@@ -19,6 +19,13 @@ BLOCK = RATE * LEVEL_STEP_MS // 1000
 _ENTRY = np.dtype([("size", "<u4"), ("exponent", "i1")])
 # However quiet a block is, its peak gets this many bits.
 _LEAST_BITS = 9
+# With nothing left to search for, it is a quarter faster than level 2 and a twentieth larger.
+_FLAC = {
+    "frame_size": str(BLOCK),
+    "compression_level": "0",
+    **dict.fromkeys(("min_prediction_order", "max_prediction_order"), "1"),
+    **dict.fromkeys(("min_partition_order", "max_partition_order"), "2"),
+}
 
 
 def write_piece(files: Files, start_ms: int, samples: Samples) -> SoundPiece | None:
@@ -33,7 +40,7 @@ def write_piece(files: Files, start_ms: int, samples: Samples) -> SoundPiece | N
         return None
     encoder = av.CodecContext.create("flac", "w")
     encoder.sample_rate, encoder.layout, encoder.format = RATE, LAYOUTS[len(samples)], "s16"
-    encoder.options = {"frame_size": str(BLOCK), "compression_level": "2"}
+    encoder.options = _FLAC
     entries = np.zeros(len(levels_db), _ENTRY)
     packets = []
     for number in audible:

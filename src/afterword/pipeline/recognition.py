@@ -55,10 +55,12 @@ def recognise_speech(recognition: Recognition, tools: Tools) -> Heard:
     from afterword.media.sound import read_samples
     from afterword.speech.recognition import Listener
 
-    span = _extent(recognition.passages)
-    samples = read_samples(tools.files, recognition.pieces, span, SPEECH_RATE)
-    listener = Listener(tools.models.recognizer(), samples, span.start_ms, recognition.language)
-    parts = tuple(map(listener.recognise, recognition.passages))
+    def recognise(passage: Passage) -> Recognised:
+        samples = read_samples(tools.files, recognition.pieces, passage.span, SPEECH_RATE)
+        listener = Listener(tools.models.recognizer(), samples, passage.span.start_ms, recognition.language)
+        return listener.recognise(passage)
+
+    parts = tuple(map(recognise, recognition.passages))
     texts = [[word.text for word in part.words] for part in parts]
     short = tuple((n, " ".join(text)) for n, text in enumerate(texts) if 0 < len(text) <= _SHORT_REPLY_WORDS)
     others = [word for text in texts if len(text) > _SHORT_REPLY_WORDS for word in text]

@@ -7,7 +7,13 @@ from numpy.typing import NDArray
 
 from afterword.domain.clock import Span
 from afterword.domain.speech import SPEECH_RATE, Floats, Segmenter
-from afterword.speech.segmenter import FRAME_SAMPLES, FRAME_STEP_SAMPLES, WINDOW_FRAMES, WINDOW_SAMPLES
+from afterword.speech.segmenter import (
+    FRAME_SAMPLES,
+    FRAME_STEP_SAMPLES,
+    WINDOW_FRAMES,
+    WINDOW_SAMPLES,
+    window_at,
+)
 
 STEP_MS = 20
 STEP_SAMPLES = STEP_MS * SPEECH_RATE // 1000
@@ -27,10 +33,10 @@ def find_speech(samples: Floats, windows_ms: Iterable[int], segmenter: Segmenter
     """For each `STEP_MS` of `samples`, whether somebody talks. Only the given windows are heard."""
     steps = len(samples) // STEP_SAMPLES
     votes, weights = np.zeros((2, steps + _WINDOW_STEPS))
-    for first in (ms // STEP_MS for ms in windows_ms):
-        window = samples[first * STEP_SAMPLES :][:WINDOW_SAMPLES]
-        nobody = segmenter.probabilities(np.pad(window, (0, WINDOW_SAMPLES - len(window))))[:, 0]
-        votes[first : first + _WINDOW_STEPS] += _TRUST * (1 - nobody[_FRAME_OF_STEP])
+    firsts = [ms // STEP_MS for ms in windows_ms]
+    windows = [window_at(samples, first * STEP_SAMPLES) for first in firsts]
+    for first, probabilities in zip(firsts, segmenter.probabilities(windows), strict=True):
+        votes[first : first + _WINDOW_STEPS] += _TRUST * (1 - probabilities[_FRAME_OF_STEP, 0])
         weights[first : first + _WINDOW_STEPS] += _TRUST
     return votes[:steps] > _SPEECH_PROBABILITY * weights[:steps]
 

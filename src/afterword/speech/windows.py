@@ -18,7 +18,7 @@ from afterword.speech.segmenter import (
     FRAME_STEP_SAMPLES,
     SPEAKER_SETS,
     WINDOW_FRAMES,
-    WINDOW_SAMPLES,
+    window_at,
 )
 
 FIRST_FRAME_SAMPLE = (FRAME_SAMPLES - FRAME_STEP_SAMPLES) // 2
@@ -89,12 +89,10 @@ def listen(samples: Floats, count: int, segmenter: Segmenter, encoder: VoiceEnco
     """The first `count` windows of `samples`, which silence extends where they fall short."""
     activity = np.zeros((count, WINDOW_FRAMES, LOCAL_VOICES), np.uint8)
     snippets, embeddings = [], []
-    for number in range(count):
-        window = samples[number * STEP_SAMPLES :][:WINDOW_SAMPLES]
-        if np.abs(window).max(initial=0) < _SILENT_PEAK:
-            continue
-        window = np.pad(window, (0, WINDOW_SAMPLES - len(window)))
-        probabilities = segmenter.probabilities(window)
+    every = (window_at(samples, number * STEP_SAMPLES) for number in range(count))
+    audible = {number: window for number, window in enumerate(every) if np.abs(window).max() >= _SILENT_PEAK}
+    heard = segmenter.probabilities(list(audible.values()))
+    for (number, window), probabilities in zip(audible.items(), heard, strict=True):
         activity[number] = np.rint((probabilities @ _TALKING).clip(0, 1) * 255)
         sound = window[FIRST_FRAME_SAMPLE:][: WINDOW_FRAMES * FRAME_STEP_SAMPLES].reshape(WINDOW_FRAMES, -1)
         for cut in _split_at_pauses(_local_voices(probabilities.argmax(axis=1))):

@@ -71,7 +71,7 @@ def check_models(settings: Settings) -> str:
     models = LocalModels(settings.models, lambda *_: None)
     hiss = np.random.default_rng(0).normal(0, 0.01, WINDOW_SAMPLES).astype(np.float32)
     try:
-        models.segmenter().probabilities(hiss)
+        list(models.segmenter().probabilities([hiss]))
         models.recognizer().words(hiss[:SPEECH_RATE])
     except Problem:
         raise

@@ -1,5 +1,6 @@
 """The runner: a worker's child process, in a process group of its own, that does one task at a time."""
 
+import gc
 import os
 import signal
 import sys
@@ -42,6 +43,9 @@ class _Runner:
         workshop.open(lambda label, done, total: self._send(Progress(label, done, total)))
         while True:
             self._send(perform(self._orders.get(), workshop))
+            # Libraries leave large buffers in cycles, and the collector counts objects, not bytes.
+            gc.collect()
+            gc.freeze()  # What outlives a task is code and models, which need no second look.
 
     def _send(self, message: Outcome | Progress) -> None:
         with self._sending:
