@@ -14,6 +14,7 @@ from afterword.domain.speech import SPEECH_RATE, Floats
 class ReadClip:
     speaker: str
     path: Path
+    text: str = ""
 
     def samples(self) -> Floats:
         """Without the silence before and after."""
@@ -27,7 +28,7 @@ class ReadClip:
 def read_clips(corpus: Path) -> list[ReadClip]:
     folder = corpus / "speech"
     entries = map(json.loads, (folder / "clips.jsonl").read_text(encoding="utf-8").splitlines())
-    return [ReadClip(entry["speaker"], folder / entry["path"]) for entry in entries]
+    return [ReadClip(entry["speaker"], folder / entry["path"], entry.get("text", "")) for entry in entries]
 
 
 def decode(path: Path) -> Floats:

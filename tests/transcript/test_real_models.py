@@ -5,10 +5,13 @@ import pytest
 from platformdirs import user_cache_path
 
 from afterword.domain.speech import SPEECH_RATE
+from afterword.importers.detect import EXAMPLE
+from afterword.speech.features import log_mel
 from afterword.speech.models import LocalModels
+from benchmarks.long_meeting import build_long_meeting
 from benchmarks.room import build_room
-from benchmarks.transcript import error_rate, word_errors
-from scripts.acoustics import ReadClip
+from benchmarks.word_error import error_rate, word_errors
+from scripts.acoustics import ReadClip, decode
 from tests.support.inline import Inline
 from tests.support.media import decode_sound
 from tests.transcript.meetings import meeting_of, said, transcribe
@@ -64,6 +67,35 @@ def test_music_and_tones_give_no_text(inline):
     transcript = transcribe(inline, meeting_of(inline, with_pauses([0.1 * s for s in sounds.values()], 2000)))
 
     assert transcript.lines == ()
+
+
+def test_waking_a_model_that_hears_does_it_no_harm(models):
+    parakeet = models.recognizer()
+    sound = ReadClip("alice", EXAMPLE / "alice/microphone-0.webm").samples()[: 8 * SPEECH_RATE]
+    state = parakeet.encoder.begin(log_mel(sound))
+
+    plain, woken = (
+        [
+            {"speaker": None, "text": word.text}
+            for word in parakeet.read(parakeet.encoder.finish(state, wake=wake))
+        ]
+        for wake in (False, True)
+    )
+
+    assert len(plain) > 10
+    assert error_rate(word_errors(plain, woken)) < 0.2
+
+
+@pytest.mark.corpus
+def test_speech_that_the_model_goes_deaf_to_is_still_written_down(models, corpus, tmp_path):
+    parakeet = models.recognizer()
+    build_long_meeting(corpus, tmp_path / "echoing.webm", minutes=8, seed=1)
+    stretches = np.array_split(decode(tmp_path / "echoing.webm"), 34)[:12]
+
+    deaf_to = [one for one in stretches if not parakeet.words(one, wake=False)]
+
+    assert deaf_to
+    assert all(len(parakeet.words(one)) >= 10 for one in deaf_to)
 
 
 @pytest.mark.corpus

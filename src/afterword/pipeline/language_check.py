@@ -7,6 +7,7 @@ for free, and the model's own confidence in a few passages then tells it from te
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from heapq import nlargest
 from string import punctuation
 
@@ -60,7 +61,8 @@ def find_unknown_speech(inquiry: Inquiry, tools: Tools) -> dict[int, bool]:
 
     def is_clear(cut: Cut) -> bool:
         samples = read_samples(tools.files, cut.pieces, cut.passages[0].span, SPEECH_RATE)
-        hear, half = tools.models.recognizer().words, len(samples) // 2
+        # Woken, the model is sure of itself in any language.
+        hear, half = partial(tools.models.recognizer().words, wake=False), len(samples) // 2
         if hear(samples, None, _CONFIDENCE):
             return True
         # The model is deaf to some passages of any language, and then hears their halves.

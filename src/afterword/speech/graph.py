@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from afterword.domain.speech import Floats
+from afterword.speech.subgraphs import subgraph
 
 Value: TypeAlias = str
 """The name of a tensor that the graph computes or is given."""
@@ -57,20 +58,10 @@ class Graph:
             kinds = {name: TensorProto.INT64 if name in integers else TensorProto.FLOAT for name in ports}
             return [helper.make_tensor_value_info(name, kinds[name], ports[name]) for name in ports]
 
-        nodes = self._needed_for(set(outputs))
-        used = {name for node in nodes for name in node.input}
-        constants = [constant for constant in self._constants if constant.name in used]
+        nodes, constants = subgraph(self._nodes, self._constants, outputs, inputs)
         graph = helper.make_graph(nodes, path.stem, declared(inputs), declared(outputs), constants)
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
         onnx.save(helper.make_model(graph, ir_version=10, opset_imports=opsets), path)
-
-    def _needed_for(self, wanted: set[Value]) -> list[onnx.NodeProto]:
-        needed = []
-        for node in reversed(self._nodes):
-            if wanted.intersection(node.output):
-                wanted.update(node.input)
-                needed.append(node)
-        return needed[::-1]
 
     def _node(
         self, operator: str, inputs: Sequence[Value | ArrayLike], outputs: int, attributes: dict[str, Any]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from afterword.domain.languages import LANGUAGES
 from afterword.domain.speech import Floats
 from afterword.domain.transcript import Word
+from afterword.speech.encoder import Encoder
 from afterword.speech.features import log_mel
 from afterword.speech.sessions import open_session
 
@@ -31,6 +32,8 @@ STATE_SHAPE = (4, JOINT_WIDTH)
 _WORD_START = "▁"
 _MAX_TOKENS_PER_FRAME = 10
 _RUNAWAY_WORDS_PER_FRAME = 3
+_WOKEN_CONFIDENCE = 0.85
+"""Woken, the model also writes down noise, and a second language in the letters of the first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +53,25 @@ class _Guess:
 
 class Parakeet:
     def __init__(self, folder: Path) -> None:
-        self._encoder = open_session(folder / ENCODER)
+        self.encoder = Encoder(folder / ENCODER)
         self._predictor = open_session(folder / PREDICTOR)
         self._joint = open_session(folder / JOINT)
         self._vocabulary: list[str] = json.loads((folder / VOCABULARY).read_bytes())
         self._blank = len(self._vocabulary)
         self._letters: dict[str | None, NDArray[np.bool_]] = {}
 
-    def words(self, samples: Floats, language: str | None = None, confidence: float = 0) -> list[Word]:
-        (encoded,) = self._encoder(log_mel(samples))
+    def words(
+        self, samples: Floats, language: str | None = None, confidence: float = 0, wake: bool = True
+    ) -> list[Word]:
+        state = self.encoder.begin(log_mel(samples))
+        words = self.read(self.encoder.finish(state), language, confidence)
+        if wake and not words:
+            return self.read(
+                self.encoder.finish(state, wake=True), language, max(confidence, _WOKEN_CONFIDENCE)
+            )
+        return words
+
+    def read(self, encoded: Floats, language: str | None = None, confidence: float = 0) -> list[Word]:
         guesses = _without_runaways(_group_tokens(self._decode(encoded, language)))
         if guesses and fmean(p for guess in guesses for p in guess.probabilities) < confidence:
             return []
