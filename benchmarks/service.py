@@ -4,7 +4,6 @@ python -m benchmarks.service live FOLDER [--speed 2]    seconds from `finish` to
 python -m benchmarks.service upload [--gb 4]            the web process's peak memory
 python -m benchmarks.service latency FOLDER             answers while every core processes
 python -m benchmarks.service chunks [--seconds 20]      chunks a second, and what a kill loses
-python -m benchmarks.service listing [--meetings 10000] the time of each page of the list
 
 FOLDER comes from `python -m benchmarks.meetings`.
 """
@@ -12,70 +11,28 @@ FOLDER comes from `python -m benchmarks.meetings`.
 import argparse
 import http.client
 import json
-import os
 import random
 import statistics
-import subprocess
-import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import count, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
 
-from afterword.domain.intake import Heading, Input, InputChunk
-from afterword.domain.meeting import Options, Participant
+from afterword.domain.intake import Input, InputChunk
 from afterword.importers.manifest import read_manifest
-from afterword.meetings import pushing, tokens
-from afterword.meetings.home import Home, open_home
-from afterword.meetings.intake import start_meeting
-from afterword.meetings.settings import Settings
+from afterword.meetings import pushing
 from afterword.store.meetings import load_meeting
+from benchmarks.running import forget_own_settings
+from benchmarks.serving import Running, serving, timed_ms
 
 Figures = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Running:
-    home: Home
-    web: psutil.Process
-    server: pushing.Server
-    token: str
-
-    def get(self, path: str) -> Any:
-        return self.server.call("GET", path).json()
-
-    def cpu_seconds(self) -> float:
-        return sum(self.web.cpu_times()[:2])
-
-
-@contextmanager
-def serving(workers: int) -> Iterator[Running]:
-    # Nothing of the caller's own database, bucket or mail server may be used.
-    for name in [name for name in os.environ if name.startswith("AFTERWORD_") and name != "AFTERWORD_MODELS"]:
-        del os.environ[name]
-    with TemporaryDirectory() as folder:
-        home = open_home(Settings(home=Path(folder)))
-        Path(folder, "afterword.toml").touch()
-        token = tokens.create_token(home, "benchmark", user_id=None)
-        command = [sys.executable, "-m", "afterword", "serve", "--port", "0", "--workers", str(workers)]
-        environment = os.environ | {"AFTERWORD_HOME": folder}
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as web:
-            assert web.stdout is not None
-            try:
-                with closing(pushing.Server(web.stdout.readline().split()[-1], token)) as server:
-                    server.call("GET", "/meetings")
-                    yield Running(home, psutil.Process(web.pid), server, token)
-            finally:
-                web.terminate()
 
 
 def _with_ends(source: Input, end_ms: int) -> list[tuple[int, InputChunk]]:
@@ -94,7 +51,7 @@ def _wait_for_the_end(running: Running, meeting: str) -> Any:
 
 
 def live(options: argparse.Namespace) -> Figures:
-    source = read_manifest(options.folder.resolve())
+    source = read_manifest(options.folder)
     duration_ms = json.loads((options.folder / "truth.json").read_bytes())["duration_ms"]
     with serving(workers=1) as running:
         meeting = pushing.open_meeting(running.server, source, {"quality": options.quality}, "benchmark")
@@ -152,12 +109,6 @@ def upload(options: argparse.Namespace) -> Figures:
         }
 
 
-def _timed_ms(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return (time.perf_counter() - started) * 1000
-
-
 def _spread(times_ms: list[float]) -> Figures:
     cuts = statistics.quantiles(times_ms, n=20, method="inclusive")
     return {"count": len(times_ms), "p50_ms": round(cuts[9], 1), "p95_ms": round(cuts[18], 1)}
@@ -183,7 +134,7 @@ def latency(options: argparse.Namespace) -> Figures:
         psutil.cpu_percent()
         while time.monotonic() < deadline and requests["report"]()["status"] == "processing":
             for name, request in requests.items():
-                times_ms[name].append(_timed_ms(request))
+                times_ms[name].append(timed_ms(request))
                 time.sleep(0.05)
         return {"machine_busy_percent": psutil.cpu_percent()} | {
             name: _spread(times) for name, times in times_ms.items()
@@ -236,20 +187,6 @@ def chunks(options: argparse.Namespace) -> Figures:
         }
 
 
-def listing(options: argparse.Namespace) -> Figures:
-    people = tuple(Participant(str(number), f"Person {number}") for number in range(6))
-    with serving(workers=0) as running:
-        with running.home.engine.begin() as connection:
-            for number in range(options.meetings):
-                start_meeting(connection, f"{number:024x}", Heading(f"Meeting {number}", people), Options())
-        times_ms, after = [], ""
-        while after is not None:
-            started = time.perf_counter()
-            after = running.get(f"/meetings?after={after}")["next"]
-            times_ms.append((time.perf_counter() - started) * 1000)
-        return {"meetings": options.meetings, "pages_of_50": _spread(times_ms)}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
@@ -258,16 +195,16 @@ def main() -> None:
         upload: {"gb": 4.0},
         latency: {"folder": None, "seconds": 60},
         chunks: {"seconds": 20},
-        listing: {"meetings": 10_000},
     }.items():
         command = commands.add_parser(measure.__name__)
         command.set_defaults(measure=measure)
         for name, default in defaults.items():
             if default is None:
-                command.add_argument(name, type=Path)
+                command.add_argument(name, type=lambda text: Path(text).resolve())
             else:
                 command.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
+    forget_own_settings()
     print(json.dumps(options.measure(options), indent=1))
 
 
