@@ -17,6 +17,7 @@ KEYFRAME_MS = 6000
 # No B-frames (`ultrafast` has none): with them, segments of variable rate do not join. `stitchable` keeps the
 # headers the same whatever the quantiser.
 _X264 = "cabac=1:deblock=0,0:subme=1:keyint=infinite:stitchable=1:force-cfr=1"
+_KEEP_DETAIL = "dct-decimate=0:deadzone-inter=16"  # 0.8 dB, for a sixth more bits
 _METER_MS = 2000
 _COARSEST_QP = 45
 
@@ -28,7 +29,10 @@ class Encoder:
     afresh with a coarser one whenever two seconds have gone over it.
     """
 
-    def __init__(self, path: Path, canvas: Canvas, span: Span, ceiling_kbps: int) -> None:
+    def __init__(
+        self, path: Path, canvas: Canvas, span: Span, ceiling_kbps: int, *, fine: bool = False
+    ) -> None:
+        self._settings = f"{_X264}:{_KEEP_DETAIL}" if fine else _X264
         self._canvas, self._span, self._ceiling_kbps = canvas, span, ceiling_kbps
         self._container = av.open(path, "w", "mp4", options={"fflags": "+bitexact"})
         self._stream = self._container.add_stream("libx264", 30, time_base=TIME_BASE)
@@ -82,7 +86,11 @@ class Encoder:
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         codec.flags |= av.codec.context.Flags.global_header
         # With `zerolatency` each frame comes straight back, so an encoder can be dropped at any time.
-        codec.options = {"preset": "ultrafast", "tune": "zerolatency", "x264-params": f"{_X264}:qp={qp}"}
+        codec.options = {
+            "preset": "ultrafast",
+            "tune": "zerolatency",
+            "x264-params": f"{self._settings}:qp={qp}",
+        }
         return codec
 
     def _write_held(self, until: int) -> None:

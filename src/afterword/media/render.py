@@ -27,7 +27,7 @@ def render_segment(files: Files, segment: Segment, path: Path) -> None:
     # WebRTC sends BT.601. Keeping it, and saying so in the stream, saves converting every frame.
     canvas = Canvas(segment.canvas, Matrix.BT601)
     feeds = [Feed(files, takes) for takes in segment.feeds]
-    with Encoder(path, canvas, segment.span, segment.ceiling_kbps) as encoder:
+    with Encoder(path, canvas, segment.span, segment.ceiling_kbps, fine=not segment.thrifty) as encoder:
         for scene in segment.scenes:
             for ms in _draw(canvas, scene, feeds, thrifty=segment.thrifty):
                 encoder.add(ms, scene.qp)

@@ -49,7 +49,7 @@ class Segment:
     canvas: Rect
     ceiling_kbps: int
     thrifty: bool
-    """Allows a cheaper scaler for cameras, and fewer frames for thumbnails."""
+    """Allows a cheaper scaler for cameras, coarser rounding, and fewer frames for thumbnails."""
     scenes: tuple[Scene, ...]
     feeds: tuple[tuple[Take, ...], ...]
 
