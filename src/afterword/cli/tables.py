@@ -9,16 +9,16 @@ from rich.text import Text
 
 from afterword.domain.clock import clock_time
 from afterword.meetings.report import Report
+from afterword.pipeline.machines import MeetingStatus
 from afterword.worker.batch import Processed
+from afterword.workflow.replay import STOPPED, UNDER_WAY, StageStatus
 
-_COLOURS = {
-    "done": "green",
-    "complete": "green",
-    "skipped": "dim",
-    "pending": "dim",
-    "partial": "yellow",
-    "stalled": "red",
-    "failed": "red",
+_COLOURS: dict[str, str] = {
+    StageStatus.DONE: "green",
+    MeetingStatus.COMPLETE: "green",
+    StageStatus.PENDING: "dim",
+    MeetingStatus.PARTIAL: "yellow",
+    **dict.fromkeys(STOPPED, "red"),
 }
 
 
@@ -48,12 +48,10 @@ def show_report(report: Report, stuck: str | None = None) -> None:
     console.print(Text(report.title, style="bold"), Text(facts, style="dim"), _status(report.status), sep="")
     table = _table("Stage", "Status", " Attempts", " Work")
     for stage in report.stages:
-        if stage.status != "skipped":
+        if stage.status is not StageStatus.SKIPPED:
             status = _status(stage.status)
-            status.append(f" {stage.progress:.0%}" if stage.status == "running" else "")
-            status.append(
-                f": {stage.reason}" if stage.status in ("running", "waiting") and stage.reason else ""
-            )
+            status.append(f" {stage.progress:.0%}" if stage.status is StageStatus.RUNNING else "")
+            status.append(f": {stage.reason}" if stage.status in UNDER_WAY and stage.reason else "")
             table.add_row(stage.name, status, str(stage.attempts), f"{stage.seconds:.1f} s")
     console.print("", table, sep="\n")
     notes = [*report.warnings, *([stuck] if stuck else [])]
@@ -74,7 +72,11 @@ def show_ending(done: Processed, seconds: float) -> None:
     console.print("", table, "", sep="\n")
     for path in done.kept:
         console.print(f"A file that had been changed is kept as {path}.", soft_wrap=True)
-    again = "" if done.report.status == "complete" else " Run the same command to try what stopped again."
+    again = (
+        ""
+        if done.report.status is MeetingStatus.COMPLETE
+        else " Run the same command to try what stopped again."
+    )
     folder = done.written[-1].parent.absolute()
     console.print(f"Took {seconds:.1f} s. The results are in {folder}.{again}", soft_wrap=True)
 
@@ -83,7 +85,7 @@ def show_meetings(reports: Iterable[tuple[Report, str | None]]) -> None:
     table = _table("Meeting", "Title", " Length", "Status", "Note")
     table.columns[0].no_wrap = True
     for report, stuck in reports:
-        stopped = [stage.name for stage in report.stages if stage.status in ("stalled", "failed")]
+        stopped = [stage.name for stage in report.stages if stage.status in STOPPED]
         note = stuck or (f"Stopped: {', '.join(stopped)}" if stopped else "")
         table.add_row(report.id, report.title, clock_time(report.duration_ms), _status(report.status), note)
     _console().print(table if table.row_count else "There are no meetings yet. Try `afterword demo`.")

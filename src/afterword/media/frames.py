@@ -20,6 +20,7 @@ from afterword.domain.clock import Span
 from afterword.domain.files import Blob, Files
 from afterword.domain.prepared import Clip
 from afterword.media.reels import Coding, Row, packets_of, read_table
+from afterword.planning.stretches import common
 
 _TIME_BASE = Fraction(1, 90_000)
 
@@ -31,7 +32,7 @@ def read_frames(files: Files, clips: Sequence[Clip], span: Span) -> Iterator[tup
     """
     touched = [clip for clip in clips if clip.span.overlap_ms(span)]
     for line in _lines(touched):
-        parts = [Span(max(span.start_ms, c.span.start_ms), min(span.end_ms, c.span.end_ms)) for c in line]
+        parts = [common(span, clip.span) for clip in line]
         frames = _decode(files, _rows(files, _reels(line), parts[0].start_ms, parts[-1].end_ms))
         showing, coming = None, next(frames, None)
         for part in parts:

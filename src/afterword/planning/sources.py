@@ -9,6 +9,7 @@ from functools import cached_property
 from afterword.domain.clock import PIECE_MS, Span, merge_spans
 from afterword.domain.prepared import Clip
 from afterword.domain.scanned import FREEZE_MS, Reel, Take
+from afterword.planning.stretches import common, within, without
 
 # Chunks that a server cut from one stream meet within a few frames.
 _SEAM_MS = 250
@@ -172,22 +173,14 @@ def _shares(strands: Sequence[Strand], spans: Sequence[Sequence[Span]]) -> list[
 
 
 def _within(span: Span, window: Span) -> list[Span]:
-    if not span.overlap_ms(window):
-        return []
-    return [Span(max(span.start_ms, window.start_ms), min(span.end_ms, window.end_ms))]
+    """Either may be empty."""
+    return [common(span, window)] if span.overlap_ms(window) else []
 
 
-def _subtract(span: Span, merged: Sequence[Span]) -> Iterator[Span]:
-    at_ms = span.start_ms
-    first = bisect_right(merged, span.start_ms, key=lambda other: other.end_ms)
-    for other in merged[first : bisect_left(merged, span.end_ms, key=lambda other: other.start_ms)]:
-        if other.start_ms > at_ms:
-            yield Span(at_ms, other.start_ms)
-        at_ms = other.end_ms
-    if at_ms < span.end_ms:
-        yield Span(at_ms, span.end_ms)
+def _subtract(span: Span, merged: Sequence[Span]) -> list[Span]:
+    return without(span, within(merged, span))
 
 
 def _by_minute(span: Span) -> Iterator[Span]:
     for start_ms in range(span.start_ms // PIECE_MS * PIECE_MS, span.end_ms, PIECE_MS):
-        yield Span(max(span.start_ms, start_ms), min(span.end_ms, start_ms + PIECE_MS))
+        yield common(span, Span(start_ms, start_ms + PIECE_MS))

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, Row
 
-from afterword.workflow.replay import StageStatus
+from afterword.workflow.replay import UNDER_WAY, StageStatus
 from afterword.workflow.stages import Stage
 from afterword.workflow.tables import TaskState, flows, now_ms, stages, tasks
 
@@ -20,7 +20,7 @@ _LOCK = _UPDATE.values(revision=flows.c.revision).returning(flows)
 _PLAN_NOW = _UPDATE.values(plan_due_ms=now_ms())
 _PLAN_SOON = _UPDATE.values(plan_due_ms=sa.func.coalesce(flows.c.plan_due_ms, now_ms() + _PAUSE_MS))
 
-UNFINISHED = (StageStatus.PENDING, StageStatus.RUNNING, StageStatus.WAITING)
+UNFINISHED = (StageStatus.PENDING, *UNDER_WAY)
 
 
 def create(connection: Connection, flow_id: str, version: int, declared: Sequence[Stage[Any]]) -> None:

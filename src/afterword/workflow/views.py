@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from afterword.workflow.blueprint import Alert
-from afterword.workflow.presence import TAKEOVER_LEASES
+from afterword.workflow.presence import TAKEOVER_LEASES, Identity
 from afterword.workflow.replay import StageStatus
 from afterword.workflow.tables import OPEN, TaskState, alerts, flows, now_ms, stages, tasks, workers
 
@@ -46,13 +46,7 @@ class FlowView:
 
 
 @dataclass(frozen=True, slots=True)
-class WorkerView:
-    id: str
-    host: str
-    pid: int
-    version: int
-    queues: list[str]
-    only_flow: str | None
+class WorkerView(Identity):
     heartbeat_ms: int
     running: int
 
