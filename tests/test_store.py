@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterword.domain.errors import DamagedFile, Hopeless
+from afterword.domain.errors import DamagedFile, Hopeless, Outage
 from afterword.domain.files import PART_BYTES
 from afterword.domain.intake import Place
 from afterword.domain.meeting import Chunk, TrackKind
@@ -17,6 +17,7 @@ from afterword.store.database import MIGRATIONS
 from afterword.store.files import RecentParts, Storage, blob_of
 from afterword.worker.capacity import runners_that_fit
 from afterword.workflow import tables as workflow_tables
+from tests.support.loopback import answering
 
 
 def test_the_migrations_give_the_declared_schema(any_home):
@@ -54,6 +55,16 @@ def test_a_reader_crosses_parts_and_blobs_and_fetches_only_what_it_touches(any_h
     assert reader.read() == content[-3:] + b"the end"
     with pytest.raises(DamagedFile):
         files.read(large)
+
+
+@pytest.mark.parametrize(("status", "code"), [(404, "NoSuchBucket"), (403, "InvalidAccessKeyId")])
+def test_a_wrong_bucket_or_key_is_named_and_never_taken_for_damage(tmp_path, monkeypatch, status, code):
+    body = f'<?xml version="1.0"?>\n<Error><Code>{code}</Code></Error>'.encode()
+    with answering(lambda request: (status, body)) as url:
+        for name, value in {"ENDPOINT": url, "ACCESS_KEY_ID": "a", "SECRET_ACCESS_KEY": "b"}.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        with pytest.raises(Outage, match=code):
+            Storage.at("s3://mistyped", tmp_path).of("meeting").read(blob_of(b"finished work"))
 
 
 def test_recent_parts_are_read_from_memory_until_newer_ones_push_them_out(tmp_path):

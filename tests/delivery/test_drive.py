@@ -75,6 +75,7 @@ def test_the_check_tells_a_missing_folder_from_a_wrong_password(tmp_path):
     ("status", "kind", "message"),
     [
         (507, Hopeless, "full"),
+        (402, Hopeless, "paid plan"),
         (302, Hopeless, "own WebDAV"),
         (503, Problem, "503"),
         (201, Problem, "kept 3 of"),
@@ -102,7 +103,8 @@ def test_yandex_disk_is_asked_for_a_public_link(tmp_path):
         assert store(url, webdav_links="yandex") == "https://yadi.sk/d/Sync/recording.mp4"
 
 
-def test_nextcloud_gets_a_large_file_in_chunks_and_makes_one_expiring_link(tmp_path):
+@pytest.mark.parametrize("joined", [201, 504], ids=["in time", "after a proxy gave up"])
+def test_nextcloud_gets_a_large_file_in_chunks_and_makes_one_expiring_link(tmp_path, joined):
     links, chunks = [], []
     link = "<share_type>3</share_type><url>https://cloud.example.org/s/1</url>"
 
@@ -119,7 +121,7 @@ def test_nextcloud_gets_a_large_file_in_chunks_and_makes_one_expiring_link(tmp_p
                     for chunk in sorted((tmp_path / path.partition("/dav/")[2]).parent.iterdir()):
                         chunks.append(chunk.stat().st_size)
                         whole.write(chunk.read_bytes())
-                return 201, ""
+                return joined, ""
         return None
 
     for folder in ("files/anna", "uploads/anna"):

@@ -119,3 +119,9 @@ def test_the_recording_mail_links_only_to_what_exists(video, link, drive, expect
     pictures = [part["Content-ID"].strip("<>") for part in message.walk() if part["Content-ID"]]
     assert re.findall('src="cid:(.*?)"', body(message, "html")) == pictures
     assert len(pictures) == bool(video)
+
+
+def test_an_organizers_address_in_cyrillic_does_not_reach_the_others_headers():
+    occasion = replace(LETTER.occasion, organizer=replace(ANNA, address="анна@example.org"))
+
+    assert notes_message(replace(LETTER, occasion=occasion), ENVELOPE, NOTES, None).isascii()

@@ -107,10 +107,20 @@ def test_a_refused_address_blocks_nobody_and_a_retry_tries_it_alone(meeting, inb
 
 
 def test_a_server_that_refuses_everyone_raises_an_alert(meeting, inbox):
-    inbox.refusals = {ANNA: ["554 Relay access denied"] * 2, BORIS: ["554 Relay access denied"]}
+    inbox.refusals = {ANNA: ["550 Not today"] * 2, BORIS: ["550 Not today"]}
 
     assert meeting.run(smtp_url=inbox.url).status == "partial"
     assert open_alerts(meeting) == ["notes_mail"]
+
+
+@pytest.mark.parametrize(
+    "reply", ["553 5.7.1 Sender address rejected", "550 relay not permitted", "450 Later"]
+)
+def test_a_refusal_that_is_not_about_the_recipient_raises_an_alert_for_one_message(meeting, inbox, reply):
+    inbox.refusals = {ANNA: [reply] * 14}
+
+    assert meeting.run(smtp_url=inbox.url).status == "partial"
+    assert "recording_mail" in open_alerts(meeting)
 
 
 def test_greylisting_is_waited_out(meeting, inbox):

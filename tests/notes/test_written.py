@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from afterword.domain.documents import to_json
-from afterword.domain.errors import UnusableInput
-from afterword.domain.llm import MIN_CONTEXT_TOKENS
+from afterword.domain.errors import Hopeless, UnusableInput
+from afterword.domain.llm import MIN_CONTEXT_TOKENS, Prompt
 from afterword.domain.transcript import Speaker, Transcript
 from afterword.pipeline.summary import plan_notes
 from afterword.pipeline.writing import CALL_RETRY, Source
@@ -176,6 +176,7 @@ PASSING = {
     "notes were empty": says(NO_NOTES),
     "cut off": says('{"overview": "We', "length"),
     "not the JSON": says('{"overview": 3, "topics": "many"}'),
+    "not the JSON that": Reply({"error": {"message": "Failed", "code": "json_validate_failed"}}, 400),
     "not a chat completion": Reply("<html>Please sign in</html>"),
 }
 
@@ -204,6 +205,7 @@ def test_when_retries_run_out_the_notes_are_quotes_and_say_why(chat, write, told
         (refuses(404, "No model for key-123"), "AFTERWORD_LLM_MODEL"),
         (refuses(400, "The request exceeds the available context size"), "AFTERWORD_LLM_CONTEXT_TOKENS"),
         (says(NO_NOTES | {"topics": [claim("Pirates", "l1")]}), "no item that the transcript supports"),
+        (says("", "content_filter"), "declined"),
     ],
 )
 def test_what_a_retry_cannot_cure_is_reported_at_once_and_without_the_key(chat, write, told, reply, cure):
@@ -219,6 +221,13 @@ def test_a_server_that_silently_cuts_the_request_is_found_out(chat, write, told)
 
     assert write(eight_hours(lines=300), context_tokens=32_000).kind == "quotes"
     assert "read only 2048 tokens" in told[-1]
+
+
+def test_a_cut_is_found_out_in_a_language_without_spaces(chat, model):
+    chat.script = [says(NO_NOTES, usage={"prompt_tokens": 2050})]
+
+    with pytest.raises(Hopeless, match="read only 2050 tokens"):
+        model.reply(Prompt("any", "Take notes.", "我们决定周五发布。" * 1000, {}, 100))
 
 
 def test_a_failing_model_is_not_sent_the_rest_of_a_long_meeting(chat, write):

@@ -67,6 +67,8 @@ class OpenAi:
         if verbose and b"word" in form["timestamp_granularities[]"]:
             forms = {"words": {"words": timed}, "nested": {"segments": [{"words": timed}]}, "none": {}}
             reply |= {"language": "turkish"} | forms[self.times]
+        elif form["model"] == [b"gpt-transcribe"]:
+            reply["languages"] = [{"code": "tr"}]
         return answer(reply)
 
 

@@ -25,7 +25,7 @@ from tests.transcript.test_real_models import rate_of, read_aloud, with_pauses
 class Unsure(CountingModels):
     """Numbers from 200 on are another language."""
 
-    def words(self, samples, language=None, confidence=0):
+    def words(self, samples, language=None, confidence=0, wake=True):
         words = super().words(samples, language)
         return (
             []

@@ -93,6 +93,14 @@ def test_a_named_language_is_passed_on_as_the_model_wants_it(tmp_path, model, fi
     assert form["model"] == [model.encode()]
 
 
+def test_openai_itself_gets_the_model_that_it_keeps_and_its_language_is_read(tmp_path):
+    model = RecogniserSettings(asr_url="https://api.openai.com/v1").recogniser().model
+
+    transcript = run(tmp_path, OpenAi("refused"), count(3, (0, range(5))), asr_model=model)
+
+    assert (model, transcript.language, numbers(transcript)) == ("gpt-transcribe", "tr", [*range(5)])
+
+
 @pytest.mark.parametrize(("language", "sent", "found"), [(None, "auto", "kk"), ("en", "en-US", "en")])
 def test_speechkit_gets_everyone_in_one_submission_and_never_assumes_russian(tmp_path, language, sent, found):
     service = SpeechKit()

@@ -39,6 +39,10 @@ def test_its_results_corrections_accounts_and_links_are_all_there_and_it_can_be_
         # Results that this version cannot use are allowed only together with a new pipeline version.
         commands.upgrade(home, keys["meeting"], recompute=report["pipeline_version"] < PIPELINE_VERSION)
         with standin_worker(home):
+            # The same goes for a plan that wants other jobs: it would redo the meeting at its next change.
+            stages = settled(home, keys["meeting"]).stages
+            if report["pipeline_version"] == PIPELINE_VERSION:
+                assert [stage.seconds for stage in stages] == [stage["seconds"] for stage in report["stages"]]
             commands.retry(home, keys["meeting"], "transcript")
             assert settled(home, keys["meeting"]).status == "complete"
         assert "выпустить версию" in api.get(f"{path}/files/transcript.txt").text

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -12,22 +13,23 @@ from pydantic import HttpUrl
 from afterword.domain.documents import to_json
 from afterword.domain.files import PART_BYTES
 from afterword.domain.intake import Heading
+from afterword.domain.llm import Writer
 from afterword.domain.meeting import Options
 from afterword.domain.outputs import RecordingOutput
 from afterword.domain.scopes import Scope
-from afterword.meetings import access, metrics, orders, retention
+from afterword.meetings import access, commands, metrics, orders, retention
 from afterword.meetings.credentials import DAY_MS
 from afterword.meetings.export import EXPORTED
 from afterword.meetings.home import open_home
 from afterword.meetings.intake import start_meeting
 from afterword.meetings.results import Results
 from afterword.meetings.settings import Settings
-from afterword.store.meetings import source_parts
+from afterword.store.meetings import load_outline, source_parts
 from afterword.store.tables import meetings
-from afterword.workflow.tables import stages, tasks
+from afterword.workflow.tables import flows, stages, tasks
 from tests.notes.chat_server import claim, rows_in, says, serve_chat
 from tests.service.calls import new_meeting, push, put_chunk, with_settings
-from tests.support.homes import settled
+from tests.support.homes import flow_of, settled
 from tests.support.service import serving
 from tests.support.standins import standin_worker
 
@@ -99,6 +101,32 @@ def test_a_repeated_retry_is_one_attempt_and_a_wrong_option_is_named(api, meetin
     assert "belongs to speakers" in retry("recording", speakers=3).json()["detail"]
     assert [retry("mixing").status_code, retry("speakers", speaker=3).status_code] == [404, 422]
     assert api.post(f"/meetings/{meeting}/cancel").json()["status"] == "cancelled"
+
+
+def test_a_retry_takes_up_a_model_that_has_been_put_right_and_keeps_the_template(home, meeting):
+    def retry(changes=None, **settings):
+        commands.retry(
+            replace(home, settings=home.settings.model_copy(update=settings)), meeting, "summary", changes
+        )
+        with home.engine.connect() as connection:
+            return load_outline(connection, meeting).options.writer
+
+    first = retry({"writer": Writer("mistyped", 4096, "lecture", "Attend to the terms.")})
+
+    assert retry() == first
+    assert retry(llm_model="right", llm_context_tokens=8192) == replace(
+        first, model="right", context_tokens=8192
+    )
+
+
+def test_renaming_a_meeting_of_another_pipeline_version_leaves_no_work_that_nobody_takes(api, home, meeting):
+    with home.engine.begin() as connection:
+        connection.execute(flows.update().values(version=0, plan_due_ms=None))
+
+    api.patch(f"/meetings/{meeting}", json={"title": "Renamed"}).raise_for_status()
+
+    assert api.get(f"/meetings/{meeting}").json()["title"] == "Renamed"
+    assert not flow_of(home, meeting).outdated
 
 
 def test_a_callback_makes_a_waiting_check_due_now(api, home, meeting):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from afterword.workflow import control
 from afterword.workflow.stages import OnFailure, Stage
 from tests.support.homes import eventually
-from tests.workflow.toy import stage, work
+from tests.workflow.toy import ask_a_slow_server, stage, work
 
 
 def test_a_stage_stalls_with_one_alert_when_its_tries_run_out_and_only_success_resets_the_count(toy):
@@ -68,6 +68,13 @@ def test_a_runner_that_dies_or_overruns_uses_up_tries(toy):
     toy.tell("slow.hold")
     with toy.worker(base_time_s=0, time_factor=10):
         assert "time limit of 1 s" in toy.settled("other")["hangs"].reason
+
+
+def test_a_task_is_given_the_time_that_it_may_spend_waiting_for_a_server(toy):
+    toy.start(stage("asks", ask_a_slow_server.job("slow", work_s=0.1)))
+    toy.tell("slow.hold")
+    with toy.worker(base_time_s=0, time_factor=10):
+        assert "time limit of 3 s" in toy.settled()["asks"].reason
 
 
 def test_a_stopped_worker_puts_its_task_back_without_using_a_try(toy):

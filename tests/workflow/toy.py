@@ -53,6 +53,12 @@ def poll_briefly(name: str, folder: Path) -> str | NotYet:
     return name if _obey(name, folder) else NotYet("Still working.")
 
 
+@task("heavy", retry=Retry(tries=1), patience=timedelta(seconds=2))
+def ask_a_slow_server(name: str, folder: Path) -> str:
+    _obey(name, folder)
+    return name
+
+
 def stage(name, *jobs, after=None, on_failure=OnFailure.STALL):
     def plan(step, subject):
         if after:

@@ -12,7 +12,7 @@ _ATOM = r"[^\s\x00-\x1f\x7f()<>\[\]:;@\\,.\"]+"
 _MAILBOX = re.compile(rf"(?P<local>{_ATOM}(?:\.{_ATOM})*)@(?P<domain>[\w-]+(?:\.[\w-]+)*)")
 _NAMED = re.compile(r"(?P<name>[^<>@]*)<(?P<address>[^<>]*)>")
 _MAX_ADDRESS_LENGTH = 254
-_ESCAPE_HINT = "In a password, write / as %2F, ? as %3F, # as %23 and % as %25"
+_ESCAPE_HINT = "In a password, write / as %2F, ? as %3F, # as %23, [ as %5B, ] as %5D and % as %25"
 
 
 def mailbox(text: str) -> str | None:

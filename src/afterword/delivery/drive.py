@@ -1,5 +1,6 @@
 """Puts files on a WebDAV drive and gets their links."""
 
+import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -13,12 +14,14 @@ import httpx2
 from afterword.delivery.addresses import DriveAddress
 from afterword.delivery.connections import CONNECT_TIMEOUT_S, web_client
 from afterword.delivery.settings import DeliverySettings
+from afterword.domain.delivery import LONGEST_ANSWER_S
 from afterword.domain.errors import Hopeless, Problem
 
 _BLOCK_BYTES = 1 << 20
 # Under the 100 MB cap of common proxies. Nextcloud takes up to 10,000 chunks of 5 MB to 5 GB.
 NEXTCLOUD_CHUNK_BYTES = 64 << 20
-_STORING_TIMEOUT_S = 1800  # drives check a large file before they answer
+_ASSEMBLY_POLL_S = 5
+_GATEWAY_TIMEOUTS = (504, 524)
 _PUBLIC_LINK = "3"
 
 _SIZE = b'<propfind xmlns="DAV:"><prop><getcontentlength/></prop></propfind>'
@@ -31,6 +34,7 @@ _XML = {"Content-Type": "application/xml; charset=utf-8"}
 
 _LASTING = {
     401: "Check the login in AFTERWORD_WEBDAV_URL: Nextcloud and Yandex Disk want an app password.",
+    402: "The drive allows WebDAV only on a paid plan.",
     403: "Check that this login may write to the folder and share it.",
     404: "Check the path in AFTERWORD_WEBDAV_URL.",
     405: "Check that AFTERWORD_WEBDAV_URL is a WebDAV address, and not that of the drive's web page.",
@@ -74,8 +78,7 @@ class Drive:
             self._put_in_chunks(uploads, url, content, size, progress)
         else:
             self._put(url, content, size, progress, {})
-        found = self._ask("PROPFIND", url, (207,), content=_SIZE, headers=_XML | {"Depth": "0"})
-        if (stored := _document(found).findtext(".//{DAV:}getcontentlength")) != str(size):
+        if (stored := self._stored_size(url)) != str(size):
             raise Problem(f"The drive kept {stored or 'none'} of the {size} bytes of {name}.")
         match self.settings.webdav_links:
             case "nextcloud":
@@ -85,6 +88,10 @@ class Drive:
                 return _checked_link(_document(answer).findtext(".//{urn:yandex:disk:meta}public_url"))
             case "private":
                 return url
+
+    def _stored_size(self, url: str) -> str | None:
+        found = self._ask("PROPFIND", url, (207, 404, 423), content=_SIZE, headers=_XML | {"Depth": "0"})
+        return _document(found).findtext(".//{DAV:}getcontentlength") if found.status_code == 207 else None
 
     def _make_folder(self, path: Path) -> None:
         """MKCOL makes one level. It answers 405 if that exists, and 409 if its parent does not."""
@@ -123,7 +130,13 @@ class Drive:
             length = min(NEXTCLOUD_CHUNK_BYTES, size - start)
             self._put(self.address.url(*folder, f"{number:05}"), content, length, progress, headers)
         whole = self.address.url(*folder, ".file")
-        self._ask("MOVE", whole, (201, 204), headers=headers, timeout=_storing_timeout())
+        deadline = time.monotonic() + LONGEST_ANSWER_S
+        moved = self._ask(
+            "MOVE", whole, (201, 204, *_GATEWAY_TIMEOUTS), headers=headers, timeout=_storing_timeout()
+        )
+        # When a proxy tires of waiting, Nextcloud goes on joining the chunks.
+        while moved.is_error and self._stored_size(url) != str(size) and time.monotonic() < deadline:
+            time.sleep(_ASSEMBLY_POLL_S)
 
     def _nextcloud_link(self, path: Path) -> str | None:
         if "remote.php" not in path:
@@ -164,7 +177,7 @@ class Drive:
 
 
 def _storing_timeout() -> httpx2.Timeout:
-    return httpx2.Timeout(50, connect=CONNECT_TIMEOUT_S, read=_STORING_TIMEOUT_S)
+    return httpx2.Timeout(50, connect=CONNECT_TIMEOUT_S, read=LONGEST_ANSWER_S)
 
 
 def _document(answer: httpx2.Response) -> ElementTree.Element:

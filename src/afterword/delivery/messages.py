@@ -106,8 +106,9 @@ def _message(letter: Letter, envelope: Envelope, say: Phrases, subject: str, **v
         "Message-ID": envelope.message_id,
         "Auto-Submitted": "auto-generated",  # holds back out-of-office replies
     }
-    if occasion.organizer and occasion.organizer.address != letter.to.address:
-        headers["Reply-To"] = _mailbox(occasion.organizer)
+    # An address in another alphabet would make everyone's message need a server that takes such headers.
+    if (host := occasion.organizer) and host.address != letter.to.address and host.address.isascii():
+        headers["Reply-To"] = _mailbox(host)
     names, others = ", ".join(occasion.names), occasion.head_count - len(occasion.names)
     facts = [
         say.day(occasion.started_at) if occasion.started_at else "",

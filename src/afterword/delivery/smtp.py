@@ -1,5 +1,6 @@
 """Hands a message to the mail server."""
 
+import re
 import smtplib
 import ssl
 from base64 import b64encode
@@ -9,13 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.delivery.addresses import Login, SmtpAddress, is_loopback
-from afterword.delivery.connections import CONNECT_TIMEOUT_S, verifying_context
+from afterword.delivery.connections import verifying_context
 from afterword.domain.delivery import ADDRESS_REFUSED
 from afterword.domain.errors import Hopeless, Problem
 from afterword.domain.wording import one_line
 
-# A server may scan a message before it answers, and giving up early would send it twice.
-_ANSWER_TIMEOUT_S = 50
+_GREETING_TIMEOUT_S = 30  # servers pause before they greet, to catch spammers
+_COMMAND_TIMEOUT_S = 120
+# A server may scan a message before it answers, and giving up early would send it twice (RFC 5321, 4.5.3.2).
+_MESSAGE_TIMEOUT_S = 600
+# Postfix and Exim keep what they have against the sender, or against relaying, until a recipient is named.
+_NOT_THE_RECIPIENTS_FAULT = re.compile(rb"\b5\.(7\.\d+|1\.[78])\b|\b(sender|relay(ing)?) ", re.IGNORECASE)
 
 
 class Unconfirmed(Problem):
@@ -39,6 +44,8 @@ class MailServer:
 
     def send(self, message: bytes, sender: str, recipient: str) -> None:
         with self._session() as session:
+            assert session.sock is not None
+            session.sock.settimeout(_COMMAND_TIMEOUT_S)
             options = [] if (sender + recipient).isascii() else ["SMTPUTF8"]
             if options and not session.has_extn("SMTPUTF8"):
                 raise Hopeless(f"{ADDRESS_REFUSED} it takes only Latin letters before the @.")
@@ -48,12 +55,10 @@ class MailServer:
                 raise _refusal(f"The mail server refused the sender {sender}:", code, reply, remedy)
             code, reply = session.rcpt(recipient)
             if code not in (250, 251):
-                # 421 is a server that is shutting down, and 530 one that wants a login.
-                raise _refusal(
-                    "The mail server said:" if code in (421, 530) else ADDRESS_REFUSED, code, reply
-                )
-            assert session.sock is not None
-            session.sock.settimeout(_ANSWER_TIMEOUT_S)
+                # 530 is a server that wants a login.
+                personal = code >= 500 and code != 530 and not _NOT_THE_RECIPIENTS_FAULT.search(reply)
+                raise _refusal(ADDRESS_REFUSED if personal else "The mail server said:", code, reply)
+            session.sock.settimeout(_MESSAGE_TIMEOUT_S)
             try:
                 code, reply = session.data(message)
             except smtplib.SMTPServerDisconnected as error:
@@ -96,8 +101,8 @@ class MailServer:
         host, port = self.address.host, self.address.port
         if self.address.tls == "implicit":
             context = verifying_context(self.ca_file)
-            return smtplib.SMTP_SSL(host, port, timeout=CONNECT_TIMEOUT_S, context=context)
-        return smtplib.SMTP(host, port, timeout=CONNECT_TIMEOUT_S)
+            return smtplib.SMTP_SSL(host, port, timeout=_GREETING_TIMEOUT_S, context=context)
+        return smtplib.SMTP(host, port, timeout=_GREETING_TIMEOUT_S)
 
     def _secure(self, session: smtplib.SMTP, where: str) -> None:
         session.ehlo_or_helo_if_needed()

@@ -10,6 +10,8 @@ from afterword.domain.outputs import RecordingOutput, SummaryOutput
 
 ADDRESS_REFUSED = "The mail server refused this address:"
 """Opens the failure that concerns one recipient and says nothing about the others."""
+LONGEST_ANSWER_S = 3600
+"""A drive may check a large file for this long before it answers."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ from typing import Protocol
 from afterword.domain.speech import Floats
 from afterword.domain.transcript import Word
 
+ANSWER_TIMEOUT_S = 300
+
 
 class RecogniserName(StrEnum):
     BUILTIN = "builtin"

@@ -1,8 +1,11 @@
 """What a person typed, as options to store with a meeting."""
 
+from dataclasses import replace
+
 from afterword.domain.errors import UnusableInput
 from afterword.domain.languages import supported_language
 from afterword.domain.llm import Writer
+from afterword.domain.meeting import Options
 from afterword.domain.recognisers import Recogniser
 from afterword.meetings.settings import Settings
 from afterword.summary.templates import load_template
@@ -33,3 +36,13 @@ def writer_for(settings: Settings, template: str | None = None, language: str | 
         load_template(name, settings.templates),
         language,
     )
+
+
+def with_current_model(options: Options, stage: str, settings: Settings) -> Options:
+    """For a retry, which may come because the model's name or context has been put right since."""
+    if stage == "summary" and options.writer and settings.llm_model:
+        writer = replace(options.writer, model=settings.llm_model, context_tokens=settings.llm_context_tokens)
+        return replace(options, writer=writer)
+    if stage == "transcript" and options.recogniser and options.recogniser.name is settings.recogniser_name():
+        return replace(options, recogniser=settings.recogniser())
+    return options

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from afterword.domain.errors import Conflict, NotFound
+from afterword.meetings.choices import with_current_model
 from afterword.meetings.home import Home
 from afterword.meetings.retrying import before_retry
 from afterword.meetings.sending import remove_saved_mail, with_current_outlets
@@ -64,7 +65,7 @@ def retry(home: Home, meeting_id: str, stage: str, changes: Mapping[str, Any] | 
         if stage in _READERS_OF_SOURCES:
             require_sources(connection, meeting_id)
         stored = rows.load_outline(connection, meeting_id).options
-        options = replace(stored, **changes)
+        options = replace(with_current_model(stored, stage, home.settings), **changes)
         if stage in DELIVERY_STAGES and stored.send:
             options = with_current_outlets(options, home.settings)
         if options != stored:
@@ -83,7 +84,9 @@ def wake(home: Home, meeting_id: str, stage: str) -> None:
 
 def rename(home: Home, meeting_id: str, title: str) -> None:
     with home.engine.begin() as connection:
-        control.touch(connection, meeting_id)
+        # Mail that has not gone out takes the title. No worker may be left to replay another version's plan.
+        if (flow := control.lock(connection, meeting_id)) and flow.version == PIPELINE_VERSION:
+            control.touch(connection, meeting_id)
         rows.save_title(connection, meeting_id, title)
 
 

@@ -25,7 +25,8 @@ class RecogniserSettings(BaseModel):
     asr_api_key: SecretStr | None = Field(None, description="The recognition service's API key.")
     asr_model: str | None = Field(
         None,
-        description="By default `small` for Whisper, `whisper-1` for a service, `general` for SpeechKit.",
+        description="By default `small` for Whisper, `gpt-transcribe` at OpenAI, `whisper-1` at another "
+        "service, and `general` for SpeechKit.",
     )
 
     def recogniser_name(self) -> RecogniserName:
@@ -45,7 +46,9 @@ class RecogniserSettings(BaseModel):
         else:
             self.service_url(name)
         own_model = self.asr_model if name is self.recogniser_name() else None
-        return Recogniser(name, own_model or _USUAL_MODELS[name])
+        # OpenAI ends its `whisper-1` in February 2027. Other servers take that name for their own Whisper.
+        at_openai = name is RecogniserName.OPENAI and self.asr_url and self.asr_url.host == "api.openai.com"
+        return Recogniser(name, own_model or ("gpt-transcribe" if at_openai else _USUAL_MODELS[name]))
 
     def service_url(self, name: RecogniserName) -> str:
         """Refuses another kind than is set, since the meeting was not meant to go there."""

@@ -9,7 +9,7 @@ from itertools import islice
 from afterword.domain.documents import to_json
 from afterword.domain.files import Blob
 from afterword.domain.prepared import SoundPiece
-from afterword.domain.recognisers import Dictation, Recogniser
+from afterword.domain.recognisers import ANSWER_TIMEOUT_S, Dictation, Recogniser
 from afterword.domain.speech import SAMPLES_PER_MS, SPEECH_RATE, Floats
 from afterword.pipeline.tools import Queue, Tools
 from afterword.planning.passages import Passage, Recognised
@@ -19,6 +19,7 @@ from afterword.workflow.tasks import NotYet, Retry, Wait, task
 
 # Two minutes in all, which outlasts a rate limit that counts by the minute.
 _NETWORK = Retry(tries=7, first_delay=timedelta(seconds=2), growth=2)
+_PATIENCE = timedelta(seconds=ANSWER_TIMEOUT_S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +64,12 @@ def transcribe_here(reel: Reel, tools: Tools) -> Dictated:
     return _transcribe(reel, tools)
 
 
-@task(Queue.LIGHT, retry=_NETWORK)
+@task(Queue.LIGHT, retry=_NETWORK, patience=_PATIENCE)
 def transcribe_remotely(reel: Reel, tools: Tools) -> Dictated:
     return _transcribe(reel, tools)
 
 
-@task(Queue.LIGHT, retry=_NETWORK)
+@task(Queue.LIGHT, retry=_NETWORK, patience=_PATIENCE)
 def submit_reel(reel: Reel, tools: Tools) -> str:
     return tools.recognisers().polling(reel.recogniser).submit(_sound(reel, tools), reel.language)
 

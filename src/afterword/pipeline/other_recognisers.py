@@ -41,6 +41,8 @@ def plan_dictation(
 ) -> tuple[list[Minute], str | None]:
     """The first minutes of `batches` whose words are final, and the language that was heard most."""
     polled = recogniser.name is RecogniserName.SPEECHKIT
+    if polled and language is None:
+        step.warn("SpeechKit writes no capitals or punctuation unless it is told the language. Name it.")
     size = _SUBMISSION_MINUTES if polled else 1
     settled = len(batches) if whole else len(batches) // size * size
     minutes: list[Minute] = []

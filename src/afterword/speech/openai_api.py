@@ -25,9 +25,14 @@ class _Segment(BaseModel):
     words: list[_Word] | None = None
 
 
+class _Language(BaseModel):
+    code: str
+
+
 class _Transcription(BaseModel):
     text: str
     language: str | None = None
+    languages: list[_Language] | None = None
     words: list[_Word] | None = None
     segments: list[_Segment] | None = None
 
@@ -64,4 +69,5 @@ class OpenAiTranscriber:
         if not timed and any(map(str.isalnum, heard.text)):
             self.gives_word_times = False
         words = tuple(Word(one.word, round(one.start * 1000), round(one.end * 1000)) for one in timed)
-        return [Dictation(heard.text, words, language_code(heard.language or ""))]
+        named = heard.languages[0].code if heard.languages else heard.language
+        return [Dictation(heard.text, words, language_code(named or ""))]

@@ -4,19 +4,18 @@ import io
 import wave
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from textwrap import shorten
 from typing import Any, TypeVar
 
 import httpx2
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from afterword.domain.errors import Hopeless, Problem
+from afterword.domain.errors import Problem
+from afterword.domain.recognisers import ANSWER_TIMEOUT_S
+from afterword.domain.services import KeyedService
 from afterword.domain.speech import SPEECH_RATE, Floats
 
 M = TypeVar("M", bound=BaseModel)
-
-ANSWER_TIMEOUT_S = 300
 
 
 def as_wav(samples: Floats) -> bytes:
@@ -58,13 +57,6 @@ class Service:
         return answer
 
     def refusal(self, answer: httpx2.Response) -> Problem:
-        status = answer.status_code
-        if status in (401, 403):
-            return Hopeless(
-                f"The recognition service refused access ({status}).", "Check AFTERWORD_ASR_API_KEY."
-            )
-        said = shorten(answer.text.replace(self.api_key, "…") if self.api_key else answer.text, 200)
-        problem = f"The recognition service answered {status}: {said.rstrip('.')}."
-        if status in (408, 409, 429) or status >= 500:
-            return Problem(problem)
-        return Hopeless(problem, "Check AFTERWORD_ASR_URL and AFTERWORD_ASR_MODEL.")
+        service = KeyedService("The recognition service", "AFTERWORD_ASR_API_KEY", self.api_key)
+        remedy = "Check AFTERWORD_ASR_URL and AFTERWORD_ASR_MODEL." if answer.status_code < 408 else ""
+        return service.refusal(answer.status_code, answer.text, remedy)

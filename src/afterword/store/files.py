@@ -7,9 +7,10 @@ names. That is all the fencing that files need.
 import hashlib
 import io
 import os
+import re
 import shutil
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -26,6 +27,8 @@ from afterword.domain.files import PART_BYTES, Blob
 if TYPE_CHECKING:
     from obstore.store import RetryConfig
 
+_S3_CODE = re.compile(r"<Code>(\w+)</Code>")
+
 
 def split_parts(content: bytes | Path) -> Iterator[bytes]:
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
@@ -36,9 +39,9 @@ def checksum(part: bytes) -> str:
     return hashlib.sha256(part).hexdigest()
 
 
-def blob_of(content: bytes | Path) -> Blob:
-    """The name that `write` would give, without storing anything."""
-    parts = [(len(part), checksum(part)) for part in split_parts(content)]
+def blob_of(content: bytes | Path, name_part: Callable[[bytes], str] = checksum) -> Blob:
+    """The name that `write` would give. By default nothing is stored."""
+    parts = [(len(part), name_part(part)) for part in split_parts(content)]
     return Blob(sum(size for size, _ in parts), tuple(name for _, name in parts))
 
 
@@ -47,6 +50,11 @@ def _reaching_storage() -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError) as error:
+        if code := _S3_CODE.search(str(error)):
+            raise Outage(
+                f"The file storage answered {code[1]}.",
+                "Check it, AFTERWORD_STORAGE_URL and the AWS_* variables.",
+            ) from error
         cause = str(error).splitlines()[0]
         raise Outage(
             f"The file storage is unreachable or full: {cause}.", "Free space or bring it back."
@@ -114,8 +122,7 @@ class MeetingFiles:
         self.written: set[str] = set()
 
     def write(self, content: bytes | Path) -> Blob:
-        parts = [(len(part), self.write_part(part)) for part in split_parts(content)]
-        return Blob(sum(size for size, _ in parts), tuple(name for _, name in parts))
+        return blob_of(content, self.write_part)
 
     def write_part(self, part: bytes) -> str:
         name = checksum(part)
@@ -137,11 +144,17 @@ class MeetingFiles:
         return part
 
     def _fetch(self, name: str) -> bytes:
-        with _reaching_storage(), suppress(FileNotFoundError):
-            part = bytes(self._store.get(f"{self._folder}/{name}").bytes())
-            if checksum(part) == name:
-                return part
-        raise DamagedFile(name)
+        with _reaching_storage():
+            try:
+                part = bytes(self._store.get(f"{self._folder}/{name}").bytes())
+            except FileNotFoundError as error:
+                # A worker with a mistyped bucket must not have finished work thrown away as damaged.
+                if "NoSuchBucket" in str(error):
+                    raise
+                raise DamagedFile(name) from None
+        if checksum(part) != name:
+            raise DamagedFile(name)
+        return part
 
     def read(self, blob: Blob) -> bytes:
         return b"".join(map(self.read_part, blob.parts))
@@ -179,9 +192,11 @@ class MeetingFiles:
 
     def remove(self, names: Iterable[str]) -> None:
         with _reaching_storage():
-            for name in names:
-                with suppress(FileNotFoundError):
-                    self._store.delete(f"{self._folder}/{name}")
+            if self._local_folder:
+                for name in names:
+                    (self._local_folder / name).unlink(missing_ok=True)
+            elif paths := [f"{self._folder}/{name}" for name in names]:
+                self._store.delete(paths)  # a thousand to a request
 
 
 def _flush(*paths: Path) -> None:

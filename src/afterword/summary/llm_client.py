@@ -1,7 +1,6 @@
 """A language model behind OpenAI's chat completions API: Ollama, llama.cpp, vLLM or a hosted service."""
 
 import time
-from textwrap import shorten
 from typing import Any
 
 import openai
@@ -9,15 +8,19 @@ from pydantic import BaseModel, Field, ValidationError
 
 from afterword.domain.errors import Hopeless, Problem
 from afterword.domain.llm import Prompt
+from afterword.domain.services import KeyedService
+from afterword.summary.prompts import tokens_in
 
 REPLY_TIMEOUT_S = 600
 LONGEST_PAUSE_S = 60
 SMALLEST_WINDOW_TOKENS = 1_000
-_CONTEXT_REMEDY = "Make AFTERWORD_LLM_CONTEXT_TOKENS agree with the context that the server gives the model."
+_KEPT_TOKENS = 8
+_CONTEXT_REMEDY = "Make AFTERWORD_LLM_CONTEXT_TOKENS agree with the context that the server gives a request."
 
 
 class _Message(BaseModel):
     content: str | None = None
+    refusal: str | None = None
 
 
 class _Choice(BaseModel):
@@ -40,7 +43,7 @@ class OpenAiCompatible:
     """Implements `LanguageModel`. `url` is what comes before `/chat/completions`."""
 
     def __init__(self, url: str, api_key: str | None, *, timeout_s: float = REPLY_TIMEOUT_S) -> None:
-        self._api_key = api_key
+        self._service = KeyedService("The language model's server", "AFTERWORD_LLM_API_KEY", api_key)
         # Given no key, the library would send the environment's OpenAI account to this server.
         self._client = openai.OpenAI(
             base_url=url,
@@ -67,15 +70,14 @@ class OpenAiCompatible:
             raise Problem(
                 "The server's reply is not a chat completion.", "Check AFTERWORD_LLM_URL."
             ) from None
-        # Ollama drops what does not fit its context and reports only the count. A word is at least one token.
-        if completion.usage and SMALLEST_WINDOW_TOKENS < completion.usage.prompt_tokens < len(
-            prompt.material.split()
-        ):
+        if completion.usage and _was_cut(prompt, completion.usage.prompt_tokens):
             raise Hopeless(
                 f"The server read only {completion.usage.prompt_tokens} tokens of the request.",
                 _CONTEXT_REMEDY,
             )
         choice = completion.choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            raise Hopeless("The language model declined to write about what was said.", "Try another model.")
         if choice.finish_reason == "length":
             raise Problem("The language model's reply was cut off.", "A larger context leaves it more room.")
         if not (choice.message.content or "").strip():
@@ -91,21 +93,23 @@ class OpenAiCompatible:
         return self._send(other)
 
     def _refusal(self, error: openai.APIStatusError) -> Problem:
-        status = error.status_code
-        if status in (401, 403):  # The server's own words may repeat the key.
-            return Hopeless(
-                f"The language model's server refused access ({status}).", "Check AFTERWORD_LLM_API_KEY."
-            )
+        if error.code == "json_validate_failed":  # Groq's word for a malformed reply
+            return Problem("The language model's reply was not the JSON that was asked for.")
         said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
-        said = shorten(said.replace(self._api_key, "…") if self._api_key else said, 200).rstrip(".")
-        problem = f"The language model's server answered {status}: {said}."
-        if status == 404:
-            return Hopeless(
-                problem, "Check AFTERWORD_LLM_MODEL, and AFTERWORD_LLM_URL, which usually ends in /v1."
-            )
-        if status in (408, 409, 429) or status >= 500:
-            return Problem(problem)
-        return Hopeless(problem, _CONTEXT_REMEDY if "context" in said else "")
+        remedy = _CONTEXT_REMEDY if "context" in said.lower() else ""
+        if error.status_code == 404:
+            remedy = "Check AFTERWORD_LLM_MODEL, and AFTERWORD_LLM_URL, which usually ends in /v1."
+        return self._service.refusal(error.status_code, said, remedy)
+
+
+def _was_cut(prompt: Prompt, read_tokens: int) -> bool:
+    """Ollama drops what does not fit, down to its context or half of it, and reports only the count."""
+    if read_tokens <= SMALLEST_WINDOW_TOKENS:
+        return False
+    at_a_usual_limit = read_tokens - (1 << read_tokens.bit_length() - 1) <= _KEPT_TOKENS
+    far_too_few = read_tokens < tokens_in(prompt.instructions + prompt.material) / 2
+    # A word is at least one token, but in many languages it is several.
+    return read_tokens < len(prompt.material.split()) or (at_a_usual_limit and far_too_few)
 
 
 def _request(prompt: Prompt) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from afterword.workflow.attempts import Attempt, Scope
 from afterword.workflow.child import Child, RunnerDied
 from afterword.workflow.messages import Failed, Interrupted, Lease, Order, Outcome, Progress, Workshop
 from afterword.workflow.presence import Identity, beat
+from afterword.workflow.tasks import find_task
 
 log = structlog.get_logger()
 
@@ -117,6 +118,7 @@ class Slot:
     def _watch(self, child: Child, attempt: Attempt, claimed_at: float) -> Outcome:
         limits = self._crew.limits
         allowed_s = limits.base_time_s + limits.time_factor * attempt.work_s
+        allowed_s += find_task(attempt.function).patience.total_seconds()
         deadline, renewed_at, checked_at = claimed_at + allowed_s, claimed_at, claimed_at
         child.send(Lease(renewed_at + limits.lease_s))
         child.send(Order(attempt.flow_id, attempt.function, attempt.argument, self._scratch))

@@ -46,9 +46,11 @@ class Task(Generic[A, R]):
     function: Callable[[A, Any], R | NotYet]
     queue: str
     version: int
-    """Raise it when the same argument would now give another result."""
+    """Raise it when results that are already stored must not be used any more."""
     retry: Retry
     wait: Wait | None
+    patience: timedelta
+    """How long another server may keep it waiting, on top of its time limit."""
 
     @property
     def name(self) -> str:
@@ -85,10 +87,15 @@ class Job(Generic[R]):
 
 
 def task(
-    queue: str, *, version: int = 1, retry: Retry = Retry(), wait: Wait | None = None
+    queue: str,
+    *,
+    version: int = 1,
+    retry: Retry = Retry(),
+    wait: Wait | None = None,
+    patience: timedelta = timedelta(),
 ) -> Callable[[Callable[[A, Any], R | NotYet]], Task[A, R]]:
     """Declare a module-level function as a task. Runners find it by its module and name."""
-    return lambda function: Task(function, queue, version, retry, wait)
+    return lambda function: Task(function, queue, version, retry, wait, patience)
 
 
 def find_task(name: str) -> Task[Any, Any]:
