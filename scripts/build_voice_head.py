@@ -16,6 +16,7 @@ from rich.progress import track
 
 from afterword.domain.speech import SPEECH_RATE, Floats
 from afterword.meetings.settings import load_settings
+from afterword.speech.encoder import VOICE_LAYERS
 from afterword.speech.features import log_mel
 from afterword.speech.models import LocalModels
 from afterword.speech.sessions import Session, open_session
@@ -102,7 +103,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=HEAD)
     arguments = parser.parse_args()
     models = LocalModels(load_settings().models, lambda label, done, total: None)
-    layers = frame_outputs(models.voice_layers_graph())
+    layers = frame_outputs(models.parakeet_folder() / VOICE_LAYERS)
     save(arguments.out, *fit(list(examples(track(read_clips(arguments.corpus), "Listening"), layers))))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from afterword.domain.speech import Floats
 from afterword.speech import parakeet
+from afterword.speech.encoder import ENCODER, LAST_VOICE_LAYER, VOICE_LAYERS
 from afterword.speech.features import MEL_BANDS
 from afterword.speech.graph import Graph, Value
 
@@ -15,7 +16,7 @@ _WIDTH = 1024
 _HEADS = 8
 _HEAD_WIDTH = _WIDTH // _HEADS
 _LAYERS = 24
-_VOICE_LAYERS = slice(1, 5)
+_VOICE_LAYERS = slice(1, LAST_VOICE_LAYER + 1)
 
 
 def convert(weights: Path, tokenizer: Path, target: Path, report: Callable[[int, int], None]) -> None:
@@ -58,9 +59,9 @@ def _write_encoder(graph: Graph, tensors: _Tensors, target: Path, report: Callab
         layers.append(value)
     inputs = {"features": ("steps", MEL_BANDS)}
     encoded = graph.linear(value, *tensors.affine("encoder_projector"))
-    graph.save(target / parakeet.ENCODER, inputs, {encoded: ("frames", parakeet.JOINT_WIDTH)})
+    graph.save(target / ENCODER, inputs, {encoded: ("frames", parakeet.JOINT_WIDTH)})
     voice = graph("ReduceMean", graph("Concat", *layers[_VOICE_LAYERS], axis=1), [0], keepdims=0)
-    graph.save(target / parakeet.VOICE_LAYERS, inputs, {voice: (len(layers[_VOICE_LAYERS]) * _WIDTH,)})
+    graph.save(target / VOICE_LAYERS, inputs, {voice: (len(layers[_VOICE_LAYERS]) * _WIDTH,)})
     report(_LAYERS, _LAYERS)
 
 

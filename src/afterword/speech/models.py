@@ -2,9 +2,13 @@
 
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from afterword.domain.speech import Progress, Recognizer, Segmenter, VoiceEncoder
 from afterword.speech.hub import HubFile, download, fetch, folder_name, install
+
+if TYPE_CHECKING:
+    from afterword.speech.encoder import Encoder
 
 _PARAKEET = partial(HubFile, "nvidia/parakeet-tdt-0.6b-v3", "541d1f99c6b0c3cd0b11a95167540bb8edefd82b")
 _PARAKEET_WEIGHTS = _PARAKEET("model.safetensors")
@@ -44,27 +48,27 @@ class LocalModels:
 
         if name not in self._voice_encoders:
             self._voice_encoders[name] = voices.load_voice_encoder(
-                name, self.folder, self.progress, self.voice_layers_graph
+                name, self.folder, self.progress, lambda: self._encoder
             )
         return self._voice_encoders[name]
 
     def fetch_all(self) -> None:
         """Fill the folder now, without loading anything."""
         self._segmentation_graph()
-        self._parakeet_folder()
+        self.parakeet_folder()
         self.best_voice_model()
 
-    def voice_layers_graph(self) -> Path:
-        """From `features.log_mel` to the outputs of Parakeet's layers 1 to 4, averaged over time."""
-        from afterword.speech.parakeet import VOICE_LAYERS
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from afterword.speech.encoder import Encoder
 
-        return self._parakeet_folder() / VOICE_LAYERS
+        return Encoder(self.parakeet_folder())
 
     @cached_property
     def _recognizer(self) -> Recognizer:
         from afterword.speech.parakeet import Parakeet
 
-        return Parakeet(self._parakeet_folder())
+        return Parakeet(self.parakeet_folder(), self._encoder)
 
     @cached_property
     def _segmenter(self) -> Segmenter:
@@ -75,7 +79,7 @@ class LocalModels:
     def _segmentation_graph(self) -> Path:
         return fetch(_SEGMENTATION, self.folder, "the speech detector", self.progress)
 
-    def _parakeet_folder(self) -> Path:
+    def parakeet_folder(self) -> Path:
         label = "the speech recogniser"
 
         def fill(target: Path) -> None:

@@ -17,11 +17,9 @@ from afterword.speech.encoder import Encoder
 from afterword.speech.features import log_mel
 from afterword.speech.sessions import open_session
 
-ENCODER = "encoder.onnx"
 PREDICTOR = "predictor.onnx"
 JOINT = "joint.onnx"
 VOCABULARY = "vocabulary.json"
-VOICE_LAYERS = "voice.onnx"
 
 FRAME_MS = 80
 MAX_FRAMES = 256
@@ -52,8 +50,8 @@ class _Guess:
 
 
 class Parakeet:
-    def __init__(self, folder: Path) -> None:
-        self.encoder = Encoder(folder / ENCODER)
+    def __init__(self, folder: Path, encoder: Encoder) -> None:
+        self.encoder = encoder
         self._predictor = open_session(folder / PREDICTOR)
         self._joint = open_session(folder / JOINT)
         self._vocabulary: list[str] = json.loads((folder / VOCABULARY).read_bytes())

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from afterword.domain.speech import SPEECH_RATE, Floats, Progress, VoiceEncoder
+from afterword.speech.encoder import Encoder
 from afterword.speech.features import at_usual_level, log_mel
 from afterword.speech.hub import HubFile, ModelUnavailable, download, folder_name, install
 from afterword.speech.sessions import open_session
@@ -36,10 +37,10 @@ def best_voice_model(folder: Path, progress: Progress) -> str:
 
 
 def load_voice_encoder(
-    name: str, folder: Path, progress: Progress, voice_layers_graph: Callable[[], Path]
+    name: str, folder: Path, progress: Progress, encoder: Callable[[], Encoder]
 ) -> VoiceEncoder:
     """Never another model than the one named: embeddings of the two cannot be compared."""
-    return Campp(_campp_graph(folder, progress)) if name == CAMPP else BuiltIn(voice_layers_graph())
+    return Campp(_campp_graph(folder, progress)) if name == CAMPP else BuiltIn(encoder())
 
 
 def unit(vectors: Floats) -> Floats:
@@ -50,13 +51,13 @@ def unit(vectors: Floats) -> Floats:
 class BuiltIn:
     """Parakeet's early layers still hear the voice. `scripts/build_voice_head.py` finds where."""
 
-    def __init__(self, layers_graph: Path) -> None:
-        self._layers = open_session(layers_graph)
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
         with np.load(HEAD) as head:
             self._mean, self._projection = head["mean"], head["projection"].astype(np.float32)
 
     def embed(self, samples: Floats) -> Floats:
-        (heard,) = self._layers(log_mel(samples))
+        heard = self._encoder.voice(log_mel(samples))
         return unit((heard - self._mean) @ self._projection)
 
 

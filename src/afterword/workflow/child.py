@@ -17,7 +17,7 @@ from afterword.workflow.messages import Lease, Order, Outcome, Progress, Worksho
 # One runner per core, so libraries must not start a thread per core as well.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 # Left alone, glibc hands each large buffer back to the kernel, and the next one faults in page by page.
-_KEEP_MEMORY = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 128 << 20, "top_pad": 16 << 20}
+_KEEP_MEMORY = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 64 << 20, "top_pad": 16 << 20}
 _MALLOC = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _KEEP_MEMORY.items())}
 
 
