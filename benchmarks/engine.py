@@ -21,8 +21,8 @@ import sqlalchemy as sa
 
 from afterword.domain.meeting import Options
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import submit
 from afterword.meetings.home import Home, open_home
-from afterword.meetings.intake import submit
 from afterword.meetings.report import read_report
 from afterword.workflow.tables import TaskState, tasks
 from afterword.workflow.views import live_workers

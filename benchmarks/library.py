@@ -11,7 +11,8 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from afterword.meetings import formats, search
+from afterword.meetings import formats
+from afterword.meetings.editing import search
 from afterword.meetings.results import Results
 from benchmarks.bench import Bench, Row
 from benchmarks.running import AFTERWORD, timed

@@ -27,7 +27,7 @@ import psutil
 
 from afterword.domain.intake import Input, InputChunk
 from afterword.importers.manifest import read_manifest
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from afterword.store.meetings import load_meeting
 from benchmarks.running import forget_own_settings
 from benchmarks.serving import Running, serving, timed_ms

@@ -13,8 +13,9 @@ from typing import Any
 
 import psutil
 
-from afterword.meetings import pushing, tokens
+from afterword.meetings.arrival import pushing
 from afterword.meetings.home import Home, open_home
+from afterword.meetings.people import tokens
 from afterword.meetings.settings import Settings
 
 

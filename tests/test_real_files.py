@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from afterword.meetings.home import open_home
 from afterword.meetings.results import Results
 from afterword.meetings.settings import Settings

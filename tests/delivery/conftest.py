@@ -6,8 +6,8 @@ import pytest
 
 from afterword.domain.meeting import Options
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import submit
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import submit
 from afterword.meetings.sending import outlets_for
 from afterword.meetings.settings import Settings
 from afterword.store.sends import list_sends

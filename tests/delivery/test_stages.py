@@ -13,8 +13,8 @@ from afterword.domain.errors import NotFound
 from afterword.domain.meeting import Options
 from afterword.importers.detect import read_input
 from afterword.meetings import commands
-from afterword.meetings.corrections import correct
-from afterword.meetings.intake import submit
+from afterword.meetings.arrival.intake import submit
+from afterword.meetings.editing.corrections import correct
 from afterword.meetings.release import release_mail
 from afterword.meetings.results import Results
 from afterword.meetings.sending import read_saved_mail

@@ -10,9 +10,9 @@ from afterword.domain.edits import Author
 from afterword.domain.meeting import Options, Product
 from afterword.importers.detect import read_input
 from afterword.meetings import commands
-from afterword.meetings.corrections import correct
+from afterword.meetings.arrival.intake import submit
+from afterword.meetings.editing.corrections import correct
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import submit
 from afterword.planning.edits.changes import LineEdit, edit_line
 from afterword.store.shares import create_share
 from afterword.worker import batch

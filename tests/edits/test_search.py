@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from afterword.meetings import commands
-from afterword.meetings.search import search
+from afterword.meetings.editing.search import search
 from tests.edits.bench import said, transcript_of
 from tests.support.homes import eventually
 from tests.support.transcribed import set_machine_text, transcribed

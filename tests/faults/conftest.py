@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import submit
 from afterword.meetings.export import EXPORTED
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import submit
 from afterword.meetings.results import Results
 from afterword.meetings.settings import Settings
 from afterword.store.meetings import newest_meeting_ids

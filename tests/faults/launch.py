@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 from afterword.domain.meeting import Options, Quality
-from afterword.meetings import intake
+from afterword.meetings.arrival import intake
 from afterword.meetings.home import open_home
 from afterword.meetings.settings import load_settings
 from afterword.worker import batch

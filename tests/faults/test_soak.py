@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from afterword.importers.detect import read_input
-from afterword.meetings.intake import submit
+from afterword.meetings.arrival.intake import submit
 from afterword.workflow.tables import tasks
 from afterword.workflow.views import busy_flows
 from tests.faults.conftest import checksums

@@ -10,7 +10,7 @@ from afterword.domain.meeting import Chunk, Meeting
 from afterword.importers.detect import read_input
 from afterword.media.frames import read_frames
 from afterword.media.sound import read_samples
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from afterword.meetings.home import open_home
 from afterword.meetings.settings import Settings
 from afterword.pipeline.prepare import PREPARE

@@ -230,6 +230,12 @@ def test_a_cut_is_found_out_in_a_language_without_spaces(chat, model):
         model.reply(Prompt("any", "Take notes.", "我们决定周五发布。" * 1000, {}, 100))
 
 
+def test_a_count_that_is_round_by_chance_is_not_taken_for_a_cut(chat, model):
+    chat.script = [says("Notes", usage={"prompt_tokens": count}) for count in (2050, 2090)]
+
+    assert model.reply(Prompt("any", "Take notes.", "我们决定周五发布。" * 1000, {}, 100)) == "Notes"
+
+
 def test_a_failing_model_is_not_sent_the_rest_of_a_long_meeting(chat, write):
     chat.script = [refuses(401, "No")]
 

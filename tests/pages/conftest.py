@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import submit
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import submit
 from afterword.meetings.settings import Settings
 from tests.faults.launch import OPTIONS
 from tests.support.homes import settled

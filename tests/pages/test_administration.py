@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from afterword.meetings import accounts
+from afterword.meetings.people import accounts
 from tests.support.service import PASSWORD
 
 

@@ -4,7 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from afterword.domain.files import PART_BYTES
-from afterword.meetings import accounts
+from afterword.meetings.people import accounts
 from afterword.web.pages.rendering import WEB, catalogue
 from tests.speakers.tones import hum, write_wav
 from tests.support.service import PASSWORD

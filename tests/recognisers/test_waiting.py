@@ -11,8 +11,8 @@ import pytest
 from afterword.domain.meeting import Options, Product
 from afterword.importers.detect import read_input
 from afterword.meetings import commands
+from afterword.meetings.arrival.intake import submit
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import submit
 from afterword.meetings.results import Results
 from afterword.meetings.settings import Settings
 from afterword.workflow.tables import tasks

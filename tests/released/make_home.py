@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from afterword.meetings.home import open_home
 from afterword.meetings.settings import Settings
 from tests.support.homes import settled

@@ -6,7 +6,7 @@ from base64 import b64encode
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from tests.support.homes import environment
 
 TUS = {"Tus-Resumable": "1.0.0"}

@@ -5,7 +5,7 @@ from pydantic import HttpUrl
 
 from afterword.domain.errors import Conflict, NotFound, UnusableInput
 from afterword.domain.scopes import Scope
-from afterword.meetings import access, accounts, sessions, tokens
+from afterword.meetings.people import access, accounts, sessions, tokens
 from afterword.meetings.refusals import Forbidden, NotSignedIn, Throttled
 from afterword.store.service_tables import sign_in_attempts
 from afterword.store.tables import metadata

@@ -11,7 +11,7 @@ from afterword.domain.files import PART_BYTES
 from afterword.domain.limits import MAX_PARTICIPANTS
 from afterword.domain.meeting import Options, Quality
 from afterword.importers.manifest import read_manifest
-from afterword.meetings import pushing
+from afterword.meetings.arrival import pushing
 from afterword.meetings.export import EXPORTED
 from afterword.store.meetings import closing_time_ms, load_meeting
 from afterword.worker import batch
@@ -93,7 +93,7 @@ def test_a_chunk_that_cannot_be_placed_is_refused_with_the_cause(api, home, quer
 
 
 def test_bodies_past_their_limits_are_refused_whether_or_not_they_state_a_length(api, home, monkeypatch):
-    monkeypatch.setattr("afterword.meetings.chunks.MAX_CHUNK_BYTES", 1000)
+    monkeypatch.setattr("afterword.meetings.arrival.chunks.MAX_CHUNK_BYTES", 1000)
     meeting = new_meeting(api)
 
     stated, unstated = (

@@ -17,11 +17,13 @@ from afterword.domain.llm import Writer
 from afterword.domain.meeting import Options
 from afterword.domain.outputs import RecordingOutput
 from afterword.domain.scopes import Scope
-from afterword.meetings import access, commands, metrics, orders, retention
-from afterword.meetings.credentials import DAY_MS
+from afterword.meetings import commands, metrics, retention
+from afterword.meetings.arrival import orders
+from afterword.meetings.arrival.intake import start_meeting
 from afterword.meetings.export import EXPORTED
 from afterword.meetings.home import open_home
-from afterword.meetings.intake import start_meeting
+from afterword.meetings.people import access
+from afterword.meetings.people.credentials import DAY_MS
 from afterword.meetings.results import Results
 from afterword.meetings.settings import Settings
 from afterword.store.meetings import load_outline, source_parts

@@ -11,7 +11,8 @@ from itertools import count
 import httpx2
 import psutil
 
-from afterword.meetings import access, accounts, pushing, sessions, tokens
+from afterword.meetings.arrival import pushing
+from afterword.meetings.people import access, accounts, sessions, tokens
 from afterword.store.meetings import load_meeting
 from afterword.workflow.views import live_workers
 from tests.notes.chat_server import refuses, serve_chat

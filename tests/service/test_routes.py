@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 
 from afterword.domain.scopes import Scope
-from afterword.meetings import accounts
 from afterword.meetings.home import open_home
+from afterword.meetings.people import accounts
 from afterword.meetings.settings import Settings
 from afterword.store.tables import metadata
 from afterword.workflow.tables import flows, stages

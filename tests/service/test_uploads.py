@@ -9,7 +9,8 @@ from tusclient.client import TusClient
 
 from afterword.domain.errors import Conflict, UnusableInput
 from afterword.domain.files import PART_BYTES
-from afterword.meetings import access, pushing, uploads
+from afterword.meetings.arrival import pushing, uploads
+from afterword.meetings.people import access
 from afterword.store.meetings import load_meeting, source_parts
 from afterword.store.service_tables import uploads as upload_rows
 from tests.service.calls import TUS, begin_upload, id_of, offset_of, push, send_piece

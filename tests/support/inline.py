@@ -50,5 +50,4 @@ class Inline:
             tools = Tools(
                 self.files, Path(scratch), self.models, lambda: self.llm, recognisers=lambda: self.recognisers
             )
-            result = task.function(task.argument_type.validate_json(job.argument), tools)
-        return task.result_type.dump_json(result)
+            return task.call(job.argument, tools)

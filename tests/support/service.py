@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx2
 
 from afterword.domain.scopes import Scope
-from afterword.meetings import accounts, tokens
 from afterword.meetings.home import Home
+from afterword.meetings.people import accounts, tokens
 from afterword.web.server import listen, make_server
 from tests.support.homes import eventually
 

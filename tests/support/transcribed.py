@@ -7,7 +7,7 @@ from afterword.domain.intake import Heading
 from afterword.domain.meeting import Options
 from afterword.domain.outputs import TranscriptOutput
 from afterword.domain.transcript import Transcript, Turn
-from afterword.meetings.intake import start_meeting
+from afterword.meetings.arrival.intake import start_meeting
 from afterword.store.tables import meetings
 from afterword.workflow.replay import StageStatus
 from afterword.workflow.tables import flows, now_ms, stages

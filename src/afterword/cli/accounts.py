@@ -30,7 +30,7 @@ def create_token(
     ] = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    from afterword.meetings import accounts, tokens
+    from afterword.meetings.people import accounts, tokens
 
     home = current_home()
     user_id = accounts.find_user(home, login).id if login is not None else None
@@ -40,7 +40,7 @@ def create_token(
 @token.command("list")
 def list_tokens() -> None:
     """Show the tokens that work, without their secrets."""
-    from afterword.meetings import access, tokens
+    from afterword.meetings.people import access, tokens
 
     _show_rows(
         ("ID", "NAME", "SCOPE", "USER", "CREATED", "EXPIRES"),
@@ -56,7 +56,7 @@ def revoke_token(
     token_id: Annotated[str, typer.Argument(metavar="ID", help="As `token list` shows it.")],
 ) -> None:
     """Stop a token from working, at once."""
-    from afterword.meetings import access, tokens
+    from afterword.meetings.people import access, tokens
 
     tokens.revoke_token(current_home(), access.OPERATOR, token_id)
     print(f"{token_id}: revoked")
@@ -69,7 +69,7 @@ def add_user(
     admin: Annotated[bool, typer.Option("--admin", help="Sees every meeting, and manages accounts.")] = False,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    from afterword.meetings import accounts
+    from afterword.meetings.people import accounts
 
     print(f"{accounts.create_user(current_home(), login, _password(), name=name, admin=admin).login}: added")
 
@@ -77,7 +77,7 @@ def add_user(
 @user.command("list")
 def list_users() -> None:
     """Show the accounts."""
-    from afterword.meetings import accounts
+    from afterword.meetings.people import accounts
 
     _show_rows(
         ("LOGIN", "NAME", "ROLE", "CREATED"),
@@ -91,7 +91,7 @@ def list_users() -> None:
 @user.command("password")
 def set_password(login: Login) -> None:
     """Set a new password, and sign that person out everywhere."""
-    from afterword.meetings import accounts
+    from afterword.meetings.people import accounts
 
     home = current_home()
     accounts.set_password(home, accounts.find_user(home, login).id, _password())
@@ -101,7 +101,7 @@ def set_password(login: Login) -> None:
 @user.command("remove")
 def remove_user(login: Login) -> None:
     """Remove an account and its tokens. Its meetings stay, for administrators."""
-    from afterword.meetings import accounts
+    from afterword.meetings.people import accounts
 
     home = current_home()
     accounts.delete_user(home, accounts.find_user(home, login).id)

@@ -38,7 +38,7 @@ def push(
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
-    from afterword.meetings import pushing
+    from afterword.meetings.arrival import pushing
 
     if token is None:
         raise UnusableInput(

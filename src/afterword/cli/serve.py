@@ -27,8 +27,8 @@ def serve(
     """Run the web app and the API, and workers beside them. A worker that dies is started again."""
     from pydantic import HttpUrl
 
+    from afterword.meetings.arrival.orders import Choices
     from afterword.meetings.home import open_home
-    from afterword.meetings.orders import Choices
     from afterword.meetings.settings import load_settings
     from afterword.web.server import listen, make_server
     from afterword.worker.logs import set_up_logs
@@ -56,7 +56,7 @@ def serve(
 
 def _offer_setup(home: "Home", site: str) -> None:
     """Standard output that is not a terminal is someone's log, so there the link goes into a private file."""
-    from afterword.meetings import accounts
+    from afterword.meetings.people import accounts
 
     path = home.settings.home / SETUP_FILE
     path.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ from afterword.domain.limits import MAX_MEETING_MS
 from afterword.domain.meeting import TrackKind
 from afterword.importers.folder import Folder, base_name
 from afterword.importers.gathering import Recording, gather, unix_time
+from afterword.planning.stretches import common
 
 EVENTS = "events.xml"
 
@@ -205,9 +206,4 @@ def _while_on(switch: Sequence[tuple[int, bool]], end_ms: int) -> list[Span]:
 
 
 def _both(some: Iterable[Span], others: Sequence[Span]) -> list[Span]:
-    return [
-        Span(max(one.start_ms, other.start_ms), min(one.end_ms, other.end_ms))
-        for one in some
-        for other in others
-        if one.overlap_ms(other)
-    ]
+    return [common(one, other) for one in some for other in others if one.overlap_ms(other)]

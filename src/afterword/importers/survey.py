@@ -11,6 +11,7 @@ from afterword.domain.scanned import Stretch
 from afterword.media.probe import FilesInPlace
 from afterword.media.scan import scan
 from afterword.planning.runs import arrange
+from afterword.planning.stretches import common
 
 _SEAM_MS = 500
 
@@ -56,9 +57,7 @@ def survey(source: str, found: Input) -> Survey:
                 look = f" {reel.look.width}×{reel.look.height}" if reel.look else ""
                 codecs += [reel.codec + look] if look or not reel.video else []
                 spans += (
-                    Span(max(burst.span.start_ms, window.start_ms), min(burst.span.end_ms, window.end_ms))
-                    for burst in reel.bursts
-                    if burst.span.overlap_ms(window)
+                    common(burst.span, window) for burst in reel.bursts if burst.span.overlap_ms(window)
                 )
         spans = merge_spans(spans, bridge_ms=_SEAM_MS)
         gaps = [Span(one.end_ms, other.start_ms) for one, other in pairwise(spans)]

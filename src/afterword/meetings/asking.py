@@ -19,5 +19,6 @@ def ask_about(home: Home, meeting_id: str, question: str) -> Answer:
     # Imported here: the client library is large, and most installations never use it.
     from afterword.summary.llm_client import OpenAiCompatible
 
-    api_key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
-    return ask(content.transcript, question, writer, OpenAiCompatible(str(settings.llm_url), api_key))
+    return ask(
+        content.transcript, question, writer, OpenAiCompatible(str(settings.llm_url), settings.llm_key())
+    )

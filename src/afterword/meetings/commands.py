@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from afterword.domain.errors import Conflict, NotFound
 from afterword.meetings.choices import with_current_model
+from afterword.meetings.editing.retrying import before_retry
 from afterword.meetings.home import Home
-from afterword.meetings.retrying import before_retry
 from afterword.meetings.sending import remove_saved_mail, with_current_outlets
 from afterword.pipeline.machines import DELIVERY_STAGES, PIPELINE_VERSION, STAGES
 from afterword.store import meetings as rows

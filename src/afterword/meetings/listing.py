@@ -10,8 +10,8 @@ from afterword.domain.documents import from_json
 from afterword.domain.errors import UnusableInput
 from afterword.domain.meeting import Meeting
 from afterword.domain.outputs import RecordingOutput
-from afterword.meetings.access import Caller, visible_to
 from afterword.meetings.home import Home
+from afterword.meetings.people.access import Caller, visible_to
 from afterword.meetings.report import make_report
 from afterword.pipeline.machines import MeetingStatus
 from afterword.store.meetings import load_outlines

@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
-from afterword.meetings.credentials import DAY_MS
 from afterword.meetings.home import Home
+from afterword.meetings.people.credentials import DAY_MS
 from afterword.pipeline.machines import STAGES
 from afterword.pipeline.tools import Queue
 from afterword.store.service_tables import load_samples

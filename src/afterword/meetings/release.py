@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from afterword.meetings.commands import require_current_version
+from afterword.meetings.editing.retrying import refresh_notes
 from afterword.meetings.home import Home
-from afterword.meetings.retrying import refresh_notes
 from afterword.meetings.sending import with_current_outlets
 from afterword.store import meetings as rows
 from afterword.workflow import control

@@ -12,7 +12,7 @@ from afterword.domain.notes import Notes
 from afterword.domain.outputs import RecordingOutput, SummaryOutput, TranscriptOutput
 from afterword.domain.transcript import Transcript, Turn
 from afterword.meetings import formats
-from afterword.meetings.desk import Draft, desk_of
+from afterword.meetings.editing.desk import Draft, desk_of
 from afterword.meetings.home import Home
 from afterword.meetings.report import read_flow
 from afterword.planning.edits.following import correct_turns, recite

@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 
 from afterword.domain.errors import Outage
 from afterword.meetings import commands
-from afterword.meetings.credentials import DAY_MS
 from afterword.meetings.home import Home
+from afterword.meetings.people.credentials import DAY_MS
 from afterword.meetings.report import read_report
 from afterword.pipeline.machines import MeetingStatus
 from afterword.pipeline.prepare import PREPARE

@@ -53,6 +53,9 @@ class Settings(BaseSettings, DeliverySettings, RecogniserSettings, ServiceSettin
     )
     templates: Folder | None = Field(None, description="A folder of your own templates for written notes.")
 
+    def llm_key(self) -> str | None:
+        return self.llm_api_key.get_secret_value() if self.llm_api_key else None
+
 
 def load_settings() -> Settings:
     """The file is looked for in the current folder, and then in the user's configuration folder."""

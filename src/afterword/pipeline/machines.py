@@ -18,7 +18,7 @@ from afterword.workflow.replay import STOPPED, UNDER_WAY, StageStatus
 from afterword.workflow.stages import Stage
 
 PIPELINE_VERSION = 1
-"""Raise it whenever a task's version, a stored type or the list of stages changes."""
+"""Raise it whenever a task's version, a stored type, the jobs of a plan or the list of stages changes."""
 
 
 def _extent(prepared: Prepared) -> PrepareOutput:

@@ -1,6 +1,5 @@
 """Share links. A token is seen once, when it is made: only its hash is stored."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,6 +9,7 @@ from sqlalchemy import Connection
 
 from afterword.domain.errors import NotFound
 from afterword.domain.wording import one_line
+from afterword.store.digests import digest
 from afterword.store.share_tables import shares
 from afterword.workflow.tables import now_ms
 
@@ -30,11 +30,6 @@ class Share:
     active: bool
 
 
-def _hash(token: str) -> str:
-    # 192 random bits need neither a salt nor a slow hash.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
 def create_share(
     connection: Connection, meeting_id: str, label: str, valid_for: timedelta
 ) -> tuple[Share, str]:
@@ -44,19 +39,21 @@ def create_share(
     inserted = shares.insert().values(
         id=secrets.token_hex(8),
         meeting_id=meeting_id,
-        token_hash=_hash(token),
+        token_hash=digest(token),
         label=one_line(label),
         created_ms=now_ms(),
         expires_ms=now_ms() + valid_for // timedelta(milliseconds=1),
     )
     connection.execute(inserted)
-    made = connection.execute(sa.select(*_COLUMNS).where(shares.c.token_hash == _hash(token))).one()
+    made = connection.execute(sa.select(*_COLUMNS).where(shares.c.token_hash == digest(token))).one()
     return Share(*made), token
 
 
 def find_share(connection: Connection, token: str) -> Share | None:
     """None alike for a token that is unknown, expired or revoked."""
-    row = connection.execute(sa.select(*_COLUMNS).where(shares.c.token_hash == _hash(token), _ACTIVE)).first()
+    row = connection.execute(
+        sa.select(*_COLUMNS).where(shares.c.token_hash == digest(token), _ACTIVE)
+    ).first()
     return Share(*row) if row else None
 
 

@@ -1,6 +1,7 @@
 """A language model behind OpenAI's chat completions API: Ollama, llama.cpp, vLLM or a hosted service."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import openai
@@ -9,7 +10,6 @@ from pydantic import BaseModel, Field, ValidationError
 from afterword.domain.errors import Hopeless, Problem
 from afterword.domain.llm import Prompt
 from afterword.domain.services import KeyedService
-from afterword.summary.prompts import tokens_in
 
 REPLY_TIMEOUT_S = 600
 LONGEST_PAUSE_S = 60
@@ -55,8 +55,36 @@ class OpenAiCompatible:
         )
 
     def reply(self, prompt: Prompt) -> str:
+        completion = self._complete(prompt)
+        if completion.usage and self._was_cut(prompt, completion.usage):
+            raise Hopeless(
+                f"The server read only {completion.usage.prompt_tokens} tokens of the request.",
+                _CONTEXT_REMEDY,
+            )
+        choice = completion.choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            raise Hopeless("The language model declined to write about what was said.", "Try another model.")
+        if choice.finish_reason == "length":
+            raise Problem("The language model's reply was cut off.", "A larger context leaves it more room.")
+        if not (choice.message.content or "").strip():
+            raise Problem("The language model's reply was empty.")
+        return choice.message.content or ""
+
+    def _was_cut(self, prompt: Prompt, usage: _Usage) -> bool:
+        """Ollama drops what does not fit, down to its context or half of it, and reports only the count."""
+        read = usage.prompt_tokens
+        if read <= SMALLEST_WINDOW_TOKENS:
+            return False
+        if read < len(prompt.material.split()):  # A word is at least one token.
+            return True
+        # A count at a power of two may be chance. It is not, if a longer request gives the same.
+        at_a_usual_limit = read - (1 << read.bit_length() - 1) <= _KEPT_TOKENS
+        longer = replace(prompt, material=prompt.material + "\n-" * 20)
+        return at_a_usual_limit and self._complete(longer).usage == usage
+
+    def _complete(self, prompt: Prompt) -> _Completion:
         try:
-            completion = _Completion.model_validate_json(self._send(_request(prompt)))
+            return _Completion.model_validate_json(self._send(_request(prompt)))
         except openai.APITimeoutError as error:
             raise Problem("The language model did not answer in time.", "Try a smaller model.") from error
         except openai.APIConnectionError as error:
@@ -70,19 +98,6 @@ class OpenAiCompatible:
             raise Problem(
                 "The server's reply is not a chat completion.", "Check AFTERWORD_LLM_URL."
             ) from None
-        if completion.usage and _was_cut(prompt, completion.usage.prompt_tokens):
-            raise Hopeless(
-                f"The server read only {completion.usage.prompt_tokens} tokens of the request.",
-                _CONTEXT_REMEDY,
-            )
-        choice = completion.choices[0]
-        if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise Hopeless("The language model declined to write about what was said.", "Try another model.")
-        if choice.finish_reason == "length":
-            raise Problem("The language model's reply was cut off.", "A larger context leaves it more room.")
-        if not (choice.message.content or "").strip():
-            raise Problem("The language model's reply was empty.")
-        return choice.message.content or ""
 
     def _send(self, request: dict[str, Any]) -> bytes:
         try:
@@ -100,16 +115,6 @@ class OpenAiCompatible:
         if error.status_code == 404:
             remedy = "Check AFTERWORD_LLM_MODEL, and AFTERWORD_LLM_URL, which usually ends in /v1."
         return self._service.refusal(error.status_code, said, remedy)
-
-
-def _was_cut(prompt: Prompt, read_tokens: int) -> bool:
-    """Ollama drops what does not fit, down to its context or half of it, and reports only the count."""
-    if read_tokens <= SMALLEST_WINDOW_TOKENS:
-        return False
-    at_a_usual_limit = read_tokens - (1 << read_tokens.bit_length() - 1) <= _KEPT_TOKENS
-    far_too_few = read_tokens < tokens_in(prompt.instructions + prompt.material) / 2
-    # A word is at least one token, but in many languages it is several.
-    return read_tokens < len(prompt.material.split()) or (at_a_usual_limit and far_too_few)
 
 
 def _request(prompt: Prompt) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from afterword.domain.errors import Problem, UnusableInput
-from afterword.domain.languages import LANGUAGES
+from afterword.domain.languages import NAMES
 from afterword.domain.llm import LanguageModel, Prompt, Writer
 from afterword.domain.transcript import Line, Transcript
 
@@ -81,7 +81,7 @@ def tokens_in(text: str) -> int:
 def language_name(code: str | None) -> str:
     if code is None:
         return "the language of the material"
-    return LANGUAGES[code].name if code in LANGUAGES else f"the language {code!r}"
+    return NAMES.get(code, f"the language {code!r}")
 
 
 def harmless(text: str) -> str:

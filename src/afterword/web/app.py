@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from afterword.meetings.chunks import ChunkIntake
+from afterword.meetings.arrival.chunks import ChunkIntake
 from afterword.meetings.home import Home
 from afterword.web.api import (
     ask,

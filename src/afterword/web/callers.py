@@ -6,9 +6,9 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from afterword.domain.errors import NotFound
-from afterword.meetings import access, sessions
-from afterword.meetings.access import Caller, Right, Role
 from afterword.meetings.home import Home
+from afterword.meetings.people import access, sessions
+from afterword.meetings.people.access import Caller, Right, Role
 from afterword.meetings.refusals import Forbidden, NotSignedIn
 from afterword.web.guard import SAFE_METHODS
 

@@ -9,8 +9,11 @@ import structlog
 from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
 
-from afterword.meetings import credentials, metrics, retention, search, unpacking, uploads
+from afterword.meetings import metrics, retention
+from afterword.meetings.arrival import unpacking, uploads
+from afterword.meetings.editing import search
 from afterword.meetings.home import Home
+from afterword.meetings.people import credentials
 
 log = structlog.get_logger()
 

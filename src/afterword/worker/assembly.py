@@ -24,7 +24,7 @@ def workshop_for(settings: Settings) -> MeetingWorkshop:
         settings.storage_url,
         settings.models,
         llm_url=str(settings.llm_url) if settings.llm_url else None,
-        llm_api_key=settings.llm_api_key.get_secret_value() if settings.llm_api_key else None,
+        llm_api_key=settings.llm_key(),
         packed_settings=pickle.dumps(settings),
     )
 

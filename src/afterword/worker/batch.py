@@ -12,9 +12,9 @@ from afterword.domain.errors import DamagedFile, Outage, UnusableInput
 from afterword.domain.intake import Input
 from afterword.domain.meeting import Meeting, Options, Product
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import restore_sources, submit
 from afterword.meetings.export import EXPORTED, Exporter, make_folder
 from afterword.meetings.home import Home
-from afterword.meetings.intake import restore_sources, submit
 from afterword.meetings.report import Report, make_report, read_flow
 from afterword.meetings.results import Results
 from afterword.pipeline.tools import Queue

@@ -62,8 +62,8 @@ def check_models(settings: Settings) -> str:
     import numpy as np
 
     from afterword.domain.speech import SPEECH_RATE
+    from afterword.speech.encoder import ENCODER
     from afterword.speech.models import LocalModels
-    from afterword.speech.parakeet import ENCODER
     from afterword.speech.segmenter import WINDOW_SAMPLES
 
     if not any(settings.models.glob(f"*/{ENCODER}")):
@@ -96,8 +96,7 @@ def check_language_model(settings: Settings) -> str:
         return "None is set, so the built-in notes are used."
     from afterword.summary.llm_client import OpenAiCompatible
 
-    api_key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
-    model = OpenAiCompatible(str(settings.llm_url), api_key, timeout_s=_LLM_TIMEOUT_S)
+    model = OpenAiCompatible(str(settings.llm_url), settings.llm_key(), timeout_s=_LLM_TIMEOUT_S)
     model.reply(Prompt(writer.model, 'Reply in JSON: {"ready": true}', "Are you ready?", _YES_OR_NO, 1000))
     return f"{writer.model} answers."
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from afterword.domain.documents import from_json, to_json
 from afterword.domain.errors import Hopeless, Problem
@@ -51,9 +51,7 @@ def make_notes(
 def _run(job: Job[Any], tools: Tools, tell: Callable[[str], None], tries: int = 1) -> bytes | Failure:
     task = job.task
     try:
-        return task.result_type.dump_json(
-            task.function(task.argument_type.validate_json(job.argument), tools)
-        )
+        return cast("bytes", task.call(job.argument, tools))  # No task of this plan waits.
     except Problem as problem:
         if isinstance(problem, Hopeless) or tries == task.retry.tries:
             return Failure(str(problem))

@@ -19,12 +19,9 @@ _NICENESS = 5  # pages and heartbeats come before rendering
 
 def perform(order: Order, workshop: Workshop) -> Outcome:
     try:
-        task = find_task(order.function)
         tools, written = workshop.equip(order)
-        result = task.function(task.argument_type.validate_json(order.argument), tools)
-        if isinstance(result, NotYet):
-            return result
-        return Done(task.result_type.dump_json(result), tuple(sorted(written)))
+        result = find_task(order.function).call(order.argument, tools)
+        return result if isinstance(result, NotYet) else Done(result, tuple(sorted(written)))
     except Exception as error:
         reason = f"{type(error).__name__}: {error}"
         return workshop.explain(error) or Failed(reason, trace=traceback.format_exc())

@@ -67,6 +67,11 @@ class Task(Generic[A, R]):
             (returned,) = (kind for kind in get_args(returned) if kind is not NotYet)
         return TypeAdapter(returned)
 
+    def call(self, argument: bytes, tools: object) -> bytes | NotYet:
+        """From the stored argument to the result to store."""
+        result = self.function(self.argument_type.validate_json(argument), tools)
+        return result if isinstance(result, NotYet) else self.result_type.dump_json(result)
+
     def job(self, argument: A, *, work_s: float = 1, once: str | None = None) -> "Job[R]":
         """One call.
 

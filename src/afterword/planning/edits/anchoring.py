@@ -18,6 +18,7 @@ from afterword.domain.edits import Doubt, Patch
 from afterword.domain.transcript import Word
 from afterword.planning.edits.machine import Heard, MachineText
 from afterword.planning.edits.retiming import spelling
+from afterword.planning.passages import middle_ms
 
 Place = tuple[int, int]
 """A machine word, by its line and its place in that."""
@@ -80,9 +81,7 @@ def place(patch: Patch, machine: MachineText, claimed: Container[Place] = ()) ->
     twins = _twins([one.word for one in old], [one.word for one in new])
     was = {now: old[then] for then, now in twins}
     # Another recogniser may put all words a little later or earlier.
-    lag_ms = median_low(
-        [_middle_ms(new[now].word) - _middle_ms(old[then].word) for then, now in twins] or [0]
-    )
+    lag_ms = median_low([middle_ms(new[now].word) - middle_ms(old[then].word) for then, now in twins] or [0])
     in_step = (
         [heard._replace(word=_earlier(heard.word, lag_ms)) for heard in new] if len(was) < len(new) else new
     )
@@ -119,7 +118,7 @@ def _twins(old: Sequence[Word], new: Sequence[Word]) -> list[tuple[int, int]]:
     chains: list[tuple[int, tuple[tuple[int, int], ...]]] = [(0, ())] * (len(new) + 1)
     for then, word in enumerate(old):
         for now in reversed(places.get(spelling(word.text), [])):
-            apart_ms = abs(_middle_ms(word) - _middle_ms(new[now]))
+            apart_ms = abs(middle_ms(word) - middle_ms(new[now]))
             if apart_ms <= _TWIN_MS:
                 longer = (chains[now][0] + _TWIN_MS + 100 - apart_ms, (*chains[now][1], (then, now)))
                 for end in range(now + 1, len(chains)):
@@ -174,7 +173,7 @@ def _take_additions(patch: Patch, new: list[Heard], was: dict[int, _Old], machin
             was[at] = _Old(word, _Role.STRUCK)
         elif any(_shares_much(patch.words[mine], word) for mine in patch.written):
             was[at], unsure = _Old(word, _Role.STRUCK), True
-        elif patch.span.start_ms <= _middle_ms(word) <= patch.span.end_ms and (
+        elif patch.span.start_ms <= middle_ms(word) <= patch.span.end_ms and (
             not speakers or machine.lines[new[at].line].speaker in speakers
         ):
             neighbour = max((other for other in own if other < at), default=min(own, default=at))
@@ -192,10 +191,6 @@ def _is_written(patch: Patch, word: Word, *, within_ms: int = _NEAR_MS) -> bool:
 
 def _earlier(word: Word, ms: int) -> Word:
     return Word(word.text, word.start_ms - ms, word.end_ms - ms)
-
-
-def _middle_ms(word: Word) -> int:
-    return (word.start_ms + word.end_ms) // 2
 
 
 def _gap_ms(one: Word, other: Word | Span) -> int:

@@ -13,6 +13,7 @@ from afterword.domain.transcript import Line, Turn
 from afterword.planning.edits.replay import Corrected, hull
 from afterword.planning.edits.retiming import spelling
 from afterword.planning.lines import MAX_LINE_MS
+from afterword.planning.stretches import within, without
 
 Cited = TypeVar("Cited", bound=Item)
 
@@ -37,13 +38,11 @@ def correct_turns(now: Corrected, turns: Sequence[Turn]) -> tuple[Turn, ...]:
     spoken = {speaker: merge_spans(kept[speaker]) for speaker in lost}
     for heard_as, spans in spoken.items():
         # An interjection that stays lies within the time of a line that went.
-        talk[now.cast.shown_as[heard_as]] += [span for span in spans if _during(cuts[heard_as], span)]
+        talk[now.cast.shown_as[heard_as]] += [span for span in spans if within(cuts[heard_as], span)]
     for turn in turns:
         pieces = [Span(turn.start_ms, turn.end_ms)]
-        if within := _during(cuts.get(turn.speaker, []), pieces[0]):
-            edges = [turn.start_ms, *(ms for cut in within for ms in (cut.start_ms, cut.end_ms)), turn.end_ms]
-            rest = map(Span, edges[::2], edges[1::2])
-            pieces = [piece for piece in rest if piece.length_ms > 0 and _during(spoken[turn.speaker], piece)]
+        if gone := within(cuts.get(turn.speaker, []), pieces[0]):
+            pieces = [piece for piece in without(pieces[0], gone) if within(spoken[turn.speaker], piece)]
         talk[now.cast.shown_as.get(turn.speaker, turn.speaker)] += pieces
     listed = {speaker.id for speaker in now.speakers}
     return tuple(
@@ -73,11 +72,6 @@ def _attributions(now: Corrected) -> Iterator[tuple[str | None, Span, str | None
 
 def _is_mostly_in(span: Span, other: Span) -> bool:
     return 2 * span.overlap_ms(other) > span.length_ms
-
-
-def _during(spans: Sequence[Span], span: Span) -> Sequence[Span]:
-    first = bisect_right(spans, span.start_ms, key=lambda one: one.end_ms)
-    return spans[first : bisect_left(spans, span.end_ms, key=lambda one: one.start_ms)]
 
 
 def recite(notes: Notes, now: Corrected) -> Notes:

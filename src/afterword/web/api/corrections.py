@@ -12,11 +12,11 @@ from afterword.domain.edits import Author, Change, Subject
 from afterword.domain.errors import UnusableInput
 from afterword.domain.limits import MAX_NAME_LENGTH
 from afterword.domain.transcript import Transcript
-from afterword.meetings import sheet
-from afterword.meetings.corrections import Changed, correct
-from afterword.meetings.desk import Draft
+from afterword.meetings.editing import sheet
+from afterword.meetings.editing.corrections import Changed, correct
+from afterword.meetings.editing.desk import Draft
+from afterword.meetings.editing.sheet import HistoryEntry, MachineVersion, Sheet, SheetLine
 from afterword.meetings.results import Results
-from afterword.meetings.sheet import HistoryEntry, MachineVersion, Sheet, SheetLine
 from afterword.planning.edits import changes, journal
 from afterword.web.callers import Changeable, CurrentHome, Known, Readable
 

@@ -14,9 +14,9 @@ from afterword.domain.limits import MAX_MEETING_MS, MAX_NAME_LENGTH
 from afterword.domain.meeting import Layer, TrackKind
 from afterword.domain.wording import one_line
 from afterword.importers.manifest import HeadingEntry, PersonEntry
-from afterword.meetings import chunks, live
-from afterword.meetings.access import Role
-from afterword.meetings.orders import Choices
+from afterword.meetings.arrival import chunks, live
+from afterword.meetings.arrival.orders import Choices
+from afterword.meetings.people.access import Role
 from afterword.meetings.refusals import Forbidden
 from afterword.web.api.receiving import body_parts
 from afterword.web.callers import CurrentHome, Feedable, Known, Maker

@@ -11,9 +11,9 @@ from afterword.domain.meeting import Layout, Participant, Quality
 from afterword.domain.recognisers import RecogniserName
 from afterword.importers.manifest import Id, Text
 from afterword.meetings import commands, listing
+from afterword.meetings.arrival.orders import Speakers
 from afterword.meetings.choices import spoken_language, writer_for
 from afterword.meetings.home import Home
-from afterword.meetings.orders import Speakers
 from afterword.meetings.report import Report, make_report, read_flow, read_report, why_stuck, without_details
 from afterword.store.meetings import count_chunks, load_outline
 from afterword.web.callers import Changeable, CurrentHome, Feedable, Known, Member, Readable

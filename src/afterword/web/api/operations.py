@@ -5,8 +5,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from afterword.meetings.access import Role, require_role
 from afterword.meetings.metrics import Metrics
+from afterword.meetings.people.access import Role, require_role
 from afterword.web.callers import CurrentHome, Known
 
 router = APIRouter(tags=["Operations"])

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from afterword.meetings import search
-from afterword.meetings.access import Role, require_role, visible_to
+from afterword.meetings.editing import search
+from afterword.meetings.people.access import Role, require_role, visible_to
 from afterword.web.callers import CurrentHome, Known
 
 router = APIRouter(tags=["Search"])

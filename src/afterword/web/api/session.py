@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from afterword.domain.limits import MAX_NAME_LENGTH
-from afterword.meetings.passwords import MAX_PASSWORD_LENGTH
+from afterword.meetings.people.passwords import MAX_PASSWORD_LENGTH
 from afterword.web import callers
 
 router = APIRouter(tags=["Session"])

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from afterword.importers.manifest import Id, Text
-from afterword.meetings import invitations
-from afterword.meetings.invitations import Invitation
+from afterword.meetings.people import invitations
+from afterword.meetings.people.invitations import Invitation
 from afterword.meetings.release import release_mail
 from afterword.meetings.sending import read_saved_mail
 from afterword.store import shares

@@ -13,8 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from afterword.domain.errors import UnusableInput
 from afterword.domain.wording import validation_problems
-from afterword.meetings import uploads
-from afterword.meetings.uploads import FileChoices, Upload, UploadState
+from afterword.meetings.arrival import uploads
+from afterword.meetings.arrival.uploads import FileChoices, Upload, UploadState
 from afterword.web.api.receiving import body_parts
 from afterword.web.callers import CurrentHome, Maker
 from afterword.web.guard import allow_body

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Form, Request, Response
 
 from afterword.domain.errors import Hopeless, NotFound
 from afterword.domain.scopes import Scope
-from afterword.meetings import accounts, sessions, tokens
-from afterword.meetings.access import Caller
 from afterword.meetings.home import Home
-from afterword.meetings.passwords import MIN_PASSWORD_LENGTH
+from afterword.meetings.people import accounts, sessions, tokens
+from afterword.meetings.people.access import Caller
+from afterword.meetings.people.passwords import MIN_PASSWORD_LENGTH
 from afterword.web.callers import Admin, CurrentHome, Member, address_of
 from afterword.web.pages.entrance import Field
 from afterword.web.pages.rendering import go_to, page

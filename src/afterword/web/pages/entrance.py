@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from afterword.domain.errors import Hopeless
-from afterword.meetings import accounts
-from afterword.meetings.passwords import MIN_PASSWORD_LENGTH
+from afterword.meetings.people import accounts
+from afterword.meetings.people.passwords import MIN_PASSWORD_LENGTH
 from afterword.meetings.refusals import NotSignedIn, Throttled
 from afterword.web import callers
 from afterword.web.callers import CurrentHome

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 
 from afterword.domain.errors import NotFound
 from afterword.domain.languages import LANGUAGES
-from afterword.meetings.access import Caller
+from afterword.meetings.arrival.orders import add_example
 from afterword.meetings.home import Home
-from afterword.meetings.orders import add_example
+from afterword.meetings.people.access import Caller
 from afterword.store.meetings import load_outline
 from afterword.store.tables import meetings
 from afterword.web.callers import Changeable, CurrentHome, Invited, Member, Shared

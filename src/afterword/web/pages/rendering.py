@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from afterword.meetings.access import Caller
+from afterword.meetings.people.access import Caller
 
 WEB = Path(__file__).parents[1]
 LANGUAGES = ("en", "ru")

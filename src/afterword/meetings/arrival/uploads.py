@@ -20,10 +20,10 @@ from afterword.domain.intake import Heading
 from afterword.domain.meeting import Chunk
 from afterword.importers.manifest import Text
 from afterword.importers.plain import WHOLE_FILE
-from afterword.meetings.access import Caller
-from afterword.meetings.credentials import DAY_MS
+from afterword.meetings.arrival.orders import Choices, Order, new_meeting_id, order_from, place_order
 from afterword.meetings.home import Home
-from afterword.meetings.orders import Choices, Order, new_meeting_id, order_from, place_order
+from afterword.meetings.people.access import Caller
+from afterword.meetings.people.credentials import DAY_MS
 from afterword.meetings.refusals import TooLarge
 from afterword.meetings.settings import Settings
 from afterword.store import meetings as rows

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from afterword.meetings import credentials
-from afterword.meetings.credentials import Credential, Kind
 from afterword.meetings.home import Home
+from afterword.meetings.people import credentials
+from afterword.meetings.people.credentials import Credential, Kind
 from afterword.meetings.refusals import Forbidden
 from afterword.store.meetings import no_such_meeting
 from afterword.store.shares import find_share

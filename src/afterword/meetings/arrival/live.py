@@ -12,10 +12,10 @@ from afterword.domain.errors import UnusableInput
 from afterword.domain.intake import Heading
 from afterword.domain.limits import MAX_PARTICIPANTS
 from afterword.domain.meeting import Participant
-from afterword.meetings.access import Caller
+from afterword.meetings.arrival.orders import Choices, new_meeting_id, order_from, place_order
 from afterword.meetings.commands import require_sources
 from afterword.meetings.home import Home
-from afterword.meetings.orders import Choices, new_meeting_id, order_from, place_order
+from afterword.meetings.people.access import Caller
 from afterword.meetings.settings import Settings
 from afterword.store import live
 from afterword.store import meetings as rows

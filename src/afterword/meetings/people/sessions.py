@@ -4,12 +4,13 @@ import secrets
 
 import sqlalchemy as sa
 
-from afterword.meetings import credentials
-from afterword.meetings.accounts import as_login
-from afterword.meetings.credentials import Kind
 from afterword.meetings.home import Home
-from afterword.meetings.passwords import is_password
+from afterword.meetings.people import credentials
+from afterword.meetings.people.accounts import as_login
+from afterword.meetings.people.credentials import Kind
+from afterword.meetings.people.passwords import is_password
 from afterword.meetings.refusals import NotSignedIn, Throttled
+from afterword.store.digests import digest
 from afterword.store.service_tables import credentials as credential_rows
 from afterword.store.service_tables import sign_in_attempts as attempts
 from afterword.store.tables import users
@@ -25,15 +26,13 @@ TRIES_AT_A_LOGIN = 100
 def check_password(home: Home, login: str, password: str, address: str) -> str:
     """The user's id. `address` is where the request came from."""
     login = as_login(login)
-    at_login, from_address = attempts.c.login == credentials.digest(login), attempts.c.address == address
+    at_login, from_address = attempts.c.login == digest(login), attempts.c.address == address
     attempt_id = secrets.token_hex(8)
     # The try is stored before it is counted and judged, so that parallel guesses count each other.
     with home.engine.begin() as connection:
         connection.execute(attempts.delete().where(attempts.c.at_ms < now_ms() - WINDOW_MINUTES * 60_000))
         connection.execute(
-            attempts.insert().values(
-                id=attempt_id, login=credentials.digest(login), address=address, at_ms=now_ms()
-            )
+            attempts.insert().values(id=attempt_id, login=digest(login), address=address, at_ms=now_ms())
         )
     limits = (
         (at_login & from_address, TRIES_AT_A_LOGIN_FROM_AN_ADDRESS),
@@ -65,12 +64,12 @@ def _forget(home: Home, which: sa.ColumnElement[bool]) -> None:
 def start_session(home: Home, user_id: str) -> str:
     """The cookie's value."""
     with home.engine.begin() as connection:
-        return credentials.issue(connection, Kind.SESSION, days=home.settings.session_days, user_id=user_id)[
-            1
-        ]
+        days = home.settings.session_days
+        _, secret = credentials.issue(connection, Kind.SESSION, days=days, user_id=user_id)
+    return secret
 
 
 def end_session(home: Home, secret: str) -> None:
-    this = (credential_rows.c.digest == credentials.digest(secret), credential_rows.c.kind == Kind.SESSION)
+    this = (credential_rows.c.digest == digest(secret), credential_rows.c.kind == Kind.SESSION)
     with home.engine.begin() as connection:
         credentials.revoke(connection, *this)

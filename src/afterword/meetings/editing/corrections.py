@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from afterword.domain.edits import Author, Change, Review
-from afterword.meetings.desk import Draft, desk_of
+from afterword.meetings.editing.desk import Draft, desk_of
+from afterword.meetings.editing.retrying import refresh_notes
+from afterword.meetings.editing.sheet import SheetLine, SheetSpeaker, sheet_line, sheet_speakers
 from afterword.meetings.home import Home
 from afterword.meetings.results import Results
-from afterword.meetings.retrying import refresh_notes
-from afterword.meetings.sheet import SheetLine, SheetSpeaker, sheet_line, sheet_speakers
 from afterword.planning.edits.journal import add_up
 from afterword.planning.edits.replay import Corrected
 from afterword.store import edits

@@ -10,10 +10,10 @@ from sqlalchemy.exc import IntegrityError
 from afterword.domain.errors import Conflict, NotFound, UnusableInput
 from afterword.domain.limits import MAX_NAME_LENGTH
 from afterword.domain.wording import one_line
-from afterword.meetings import credentials
-from afterword.meetings.credentials import Kind
 from afterword.meetings.home import Home
-from afterword.meetings.passwords import hash_password
+from afterword.meetings.people import credentials
+from afterword.meetings.people.credentials import Kind
+from afterword.meetings.people.passwords import hash_password
 from afterword.meetings.refusals import Forbidden
 from afterword.store.service_tables import credentials as credential_rows
 from afterword.store.tables import users

@@ -16,10 +16,10 @@ import structlog
 from afterword.domain.errors import DamagedFile, Hopeless, NotFound, Outage
 from afterword.domain.wording import one_line
 from afterword.importers.detect import read_input
+from afterword.meetings.arrival.intake import store_sources
+from afterword.meetings.arrival.orders import place_order
+from afterword.meetings.arrival.uploads import Upload, UploadState, load
 from afterword.meetings.home import Home, open_home
-from afterword.meetings.intake import store_sources
-from afterword.meetings.orders import place_order
-from afterword.meetings.uploads import Upload, UploadState, load
 from afterword.store import meetings as rows
 from afterword.store.service_tables import uploads
 from afterword.workflow.tables import now_ms

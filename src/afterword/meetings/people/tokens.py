@@ -8,10 +8,10 @@ from afterword.domain.errors import NotFound, UnusableInput
 from afterword.domain.limits import MAX_NAME_LENGTH
 from afterword.domain.scopes import Scope
 from afterword.domain.wording import one_line
-from afterword.meetings import credentials
-from afterword.meetings.access import Caller, Role
-from afterword.meetings.credentials import Kind
 from afterword.meetings.home import Home
+from afterword.meetings.people import credentials
+from afterword.meetings.people.access import Caller, Role
+from afterword.meetings.people.credentials import Kind
 from afterword.store.service_tables import credentials as rows
 
 

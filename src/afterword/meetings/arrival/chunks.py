@@ -11,9 +11,9 @@ from afterword.domain.errors import Conflict, Hopeless, NotFound, UnusableInput
 from afterword.domain.files import Blob
 from afterword.domain.intake import Place
 from afterword.domain.meeting import Chunk
+from afterword.meetings.arrival.live import chunks_have_come
 from afterword.meetings.commands import require_sources
 from afterword.meetings.home import Home
-from afterword.meetings.live import chunks_have_come
 from afterword.store import live
 from afterword.store import meetings as rows
 from afterword.store.batching import Batcher

@@ -4,10 +4,10 @@ import secrets
 from dataclasses import dataclass
 
 from afterword.domain.errors import NotFound
-from afterword.meetings import credentials
-from afterword.meetings.credentials import Kind
+from afterword.meetings.arrival.live import put_participant
 from afterword.meetings.home import Home
-from afterword.meetings.live import put_participant
+from afterword.meetings.people import credentials
+from afterword.meetings.people.credentials import Kind
 from afterword.store.service_tables import credentials as rows
 
 VALID_DAYS = 2  # the longest meeting, and time to send what a dropped connection held back

@@ -1,9 +1,5 @@
-"""Secrets that stand for a caller: sessions, API tokens, invitations and the key of the first run.
+"""Secrets that stand for a caller: sessions, API tokens, invitations and the key of the first run."""
 
-Each is 256 random bits, so one SHA-256 is all the hashing that it needs.
-"""
-
-import hashlib
 import secrets
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -12,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from afterword.meetings.home import Home
+from afterword.store.digests import digest
 from afterword.store.service_tables import credentials
 from afterword.store.tables import users
 from afterword.workflow.tables import now_ms
@@ -55,10 +52,6 @@ _VALID = (
     .where(sa.or_(credentials.c.expires_ms.is_(None), credentials.c.expires_ms > now_ms()))
 )
 _BY_DIGEST = _VALID.where(credentials.c.digest == sa.bindparam("digest"))
-
-
-def digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def issue(

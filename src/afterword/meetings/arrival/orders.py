@@ -13,11 +13,11 @@ from afterword.domain.limits import MAX_PARTICIPANTS
 from afterword.domain.meeting import Layout, Options, Product, Quality
 from afterword.importers.detect import EXAMPLE
 from afterword.importers.manifest import Text, read_manifest
-from afterword.meetings.access import Caller
-from afterword.meetings.accounts import as_login
+from afterword.meetings.arrival.intake import start_meeting, store_sources
 from afterword.meetings.choices import spoken_language, writer_for
 from afterword.meetings.home import Home
-from afterword.meetings.intake import start_meeting, store_sources
+from afterword.meetings.people.access import Caller
+from afterword.meetings.people.accounts import as_login
 from afterword.meetings.sending import outlets_for
 from afterword.meetings.settings import Settings
 from afterword.store import meetings as rows

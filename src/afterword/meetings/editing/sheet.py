@@ -7,7 +7,7 @@ from afterword.domain.edits import Deed, Review
 from afterword.domain.errors import NotFound
 from afterword.domain.notes import Notes
 from afterword.domain.transcript import Line, Word
-from afterword.meetings.desk import desk_of
+from afterword.meetings.editing.desk import desk_of
 from afterword.meetings.home import Home
 from afterword.meetings.results import Results
 from afterword.planning.edits.journal import undone_numbers

@@ -1,0 +1,1 @@
+"""People's corrections to a transcript, and search over the corrected text."""
