@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from afterword.domain.clock import clock_time
-from afterword.meetings.report import Report, StageReport
+from afterword.meetings.report import NEARLY_DONE, Report, StageReport
 from afterword.workflow.messages import Progress
 from afterword.workflow.replay import StageStatus
 
@@ -56,7 +56,7 @@ class _Pace:
             self._first[name] = (since if share == share_then else time.monotonic(), share)
             return ""
         left_s = (time.monotonic() - since) * (1 - share) / (share - share_then)
-        return f"{clock_time(round(left_s * 1000))} left"
+        return f"{clock_time(round(left_s * 1000))} left" if left_s >= 1 else ""
 
 
 def _state(stage: StageReport, pace: _Pace) -> str:
@@ -112,6 +112,8 @@ class _Lines:
         for stage in report.stages:
             state = _state(stage, self._pace)
             if stage.status is StageStatus.RUNNING:
+                if stage.progress >= NEARLY_DONE and not stage.reason:  # Its next jobs may not be named yet.
+                    continue
                 self._say(
                     stage.name, (int(stage.progress * 10), stage.reason), f"{stage.progress:.0%}, {state}"
                 )

@@ -13,6 +13,8 @@ from afterword.store.meetings import load_outline, no_such_meeting
 from afterword.workflow.replay import STOPPED, StageStatus
 from afterword.workflow.views import FlowView, StageView, read_flows, unserved_queues
 
+NEARLY_DONE = 0.99
+
 
 @dataclass(frozen=True, slots=True)
 class StageReport:
@@ -62,7 +64,7 @@ def make_report(outline: Meeting, flow: FlowView) -> Report:
     warnings += [f"The {view.name} stage stopped. {view.reason}" for view in views if view.status in STOPPED]
     total_s = sum(view.work_total_s for view in views)
     begun = flow.stages[PREPARE.name].status is StageStatus.DONE and total_s > 0
-    progress = min(0.99, sum(view.work_done_s for view in views) / total_s) if begun else 0
+    progress = min(NEARLY_DONE, sum(view.work_done_s for view in views) / total_s) if begun else 0
     return Report(
         id=outline.id,
         title=outline.title,
@@ -86,7 +88,7 @@ def _status(outline: Meeting, flow: FlowView) -> MeetingStatus:
 
 
 def _stage_report(machine: str, view: StageView) -> StageReport:
-    share = min(0.99, view.work_done_s / view.work_total_s) if view.work_total_s else 0
+    share = min(NEARLY_DONE, view.work_done_s / view.work_total_s) if view.work_total_s else 0
     return StageReport(
         name=view.name,
         machine=machine,

@@ -140,7 +140,13 @@ def _merged(snippets: Snippets, labels: Labels, scale: _Scale) -> Labels:
 
 
 def _mean_cosine(groups: Groups, one: int) -> Floats:
-    return np.asarray(groups.sums @ groups.sums[one] / (groups.talk_s * groups.talk_s[one]))
+    """Over a telephone all snippets are alike, and only the segmenter keeps two people from being merged."""
+    cosines = groups.sums @ groups.sums[one] / (groups.talk_s * groups.talk_s[one])
+    return np.asarray(cosines - _for_two(groups, one))
+
+
+def _for_two(groups: Groups, one: int) -> Floats:
+    return _HEARD_APART * groups.apart[one] / (groups.apart[one] + groups.together[one] + 1)
 
 
 def _likeness(groups: Groups, one: int) -> Floats:
@@ -154,5 +160,4 @@ def _likeness(groups: Groups, one: int) -> Floats:
     for_one = (together - apart - _TOGETHER_BY_MISTAKE_S) / (
         np.minimum(groups.talk_s, groups.talk_s[one]) + _TOGETHER_DOUBT_S
     )
-    for_two = apart / (apart + together + 1)
-    return np.asarray(cosines + for_one.clip(0, _HEARD_TOGETHER) - _HEARD_APART * for_two)
+    return np.asarray(cosines + for_one.clip(0, _HEARD_TOGETHER) - _for_two(groups, one))

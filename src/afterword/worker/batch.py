@@ -1,10 +1,12 @@
 """One meeting from start to end, with a worker of its own: what `afterword process` does."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import structlog
 from sqlalchemy.exc import OperationalError
 
 from afterword.domain.documents import to_json
@@ -20,6 +22,7 @@ from afterword.meetings.results import Results
 from afterword.pipeline.tools import Queue
 from afterword.store.meetings import load_outline
 from afterword.worker.assembly import HEAVY_QUEUES, make_worker
+from afterword.worker.logs import set_up_logs
 from afterword.worker.workshop import MeetingWorkshop
 from afterword.workflow.messages import Progress
 from afterword.workflow.views import FlowView
@@ -68,6 +71,8 @@ def finish(
     source: Input | None = None,
 ) -> Processed:
     """Work on a stored meeting until it has nothing left to do. `source` can mend its stored copy."""
+    if not structlog.is_configured():  # Its default would print every task on the caller's standard output.
+        set_up_logs(logging.WARNING)
     with home.engine.connect() as connection:
         outline = load_outline(connection, meeting_id)
     accepts = HEAVY_QUEUES if outline.options.wants(Product.TRANSCRIPT) else (Queue.MEDIA,)

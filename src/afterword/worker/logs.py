@@ -39,7 +39,7 @@ class _Logger:
         self._stream = stream
 
     def _write(self, line: str) -> None:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):  # or closed
             self._stream.write(line + "\n")
             self._stream.flush()
 
