@@ -3,10 +3,12 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -122,3 +124,15 @@ def test_planning_and_help_load_no_media_or_model_library():
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
 
     assert not {"av", "numpy", "onnxruntime", "PIL", "huggingface_hub"} & set(loaded.split())
+
+
+def test_the_python_example_in_the_manual_prints_only_what_it_says(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs/using.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    write_media(tmp_path / "call.webm", frames=flashes(2000))
+
+    ran = subprocess.run(
+        [sys.executable, "-c", example], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+
+    assert (ran.stdout.split()[:2], ran.stderr) == (["complete", "results/recording.mp4"], "")

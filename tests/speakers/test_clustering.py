@@ -16,11 +16,11 @@ VOICES = unit(unit(RNG.standard_normal((30, 64))) + 0.6 * unit(RNG.standard_norm
 GUEST, LAUGH = 28, 29
 
 
-def heard(talk, voices=VOICES):
+def heard(talk, voices=VOICES, noise=0.7):
     """`talk` holds (window, local voice, person, seconds)."""
     talk = sorted(talk)
-    noise = unit(np.random.default_rng(1).standard_normal((len(talk), 64)))
-    embeddings = unit(voices[[person for _, _, person, _ in talk]] + 0.7 * noise)
+    strays = unit(np.random.default_rng(1).standard_normal((len(talk), 64)))
+    embeddings = unit(voices[[person for _, _, person, _ in talk]] + noise * strays)
     snippets = np.array([(window, voice, 0, WINDOW_FRAMES, s) for window, voice, _, s in talk], SNIPPET)
     activity = np.zeros((talk[-1][0] + 1, WINDOW_FRAMES, LOCAL_VOICES), np.uint8)
     people = np.array([person for _, _, person, _ in talk])
@@ -49,6 +49,16 @@ def test_eight_hours_keep_a_one_minute_guest_and_make_nobody_of_eight_minutes_of
 
 def test_a_short_recording_keeps_someone_who_says_one_sentence():
     windows, people = heard([*conversation(1, 6), (2, 1, GUEST, 3), (3, 1, GUEST, 3)])
+
+    speakers = find_speakers(windows, CAMPP)
+
+    assert len(set(speakers)) == len(pairs(people, speakers)) == 2
+
+
+def test_two_alike_voices_stay_apart_when_every_window_hears_them_as_two():
+    alike = unit(VOICES[:2] + 0.8 * VOICES[2])
+    talk = [(window, person, person, 3.5) for window in range(6) for person in (0, 1)]
+    windows, people = heard(talk, alike, noise=0.3)
 
     speakers = find_speakers(windows, CAMPP)
 
