@@ -146,7 +146,7 @@ def _mean_cosine(groups: Groups, one: int) -> Floats:
 
 
 def _for_two(groups: Groups, one: int) -> Floats:
-    return _HEARD_APART * groups.apart[one] / (groups.apart[one] + groups.together[one] + 1)
+    return np.asarray(_HEARD_APART * groups.apart[one] / (groups.apart[one] + groups.together[one] + 1))
 
 
 def _likeness(groups: Groups, one: int) -> Floats:
