@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from afterword.meetings import commands
 from afterword.workflow.tables import tasks
 from tests.faults.conftest import is_running
-from tests.support.homes import eventually, settled
+from tests.support.homes import eventually, one_backend, settled
 
 
 def test_kill_9_before_and_after_every_transition(scene):
@@ -64,6 +64,7 @@ def freeze_outside_a_transaction(scene, worker):
         os.waitid(os.P_PID, worker.pid, os.WSTOPPED)
 
 
+@one_backend
 def test_a_frozen_runner_of_a_dead_worker_is_killed_before_its_task_starts_again(scene):
     scene.tell("detect_speech.hold")
     scene.submit()
@@ -78,6 +79,7 @@ def test_a_frozen_runner_of_a_dead_worker_is_killed_before_its_task_starts_again
     scene.assert_ends_well()
 
 
+@one_backend
 def test_a_runner_that_the_kernel_kills_is_replaced(scene):
     scene.tell("detect_speech.hold")
     scene.submit()
@@ -89,6 +91,7 @@ def test_a_runner_that_the_kernel_kills_is_replaced(scene):
     scene.assert_ends_well()
 
 
+@one_backend
 def test_a_runner_past_its_memory_cap_is_stopped_and_tried_again(scene):
     scene.tell("speech.hoard")
     scene.submit()
@@ -98,6 +101,7 @@ def test_a_runner_past_its_memory_cap_is_stopped_and_tried_again(scene):
     scene.assert_ends_well()
 
 
+@one_backend
 def test_sigterm_lets_the_task_in_hand_finish_and_takes_no_other(scene):
     scene.tell("detect_speech.hold")
     scene.submit()

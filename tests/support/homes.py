@@ -12,6 +12,9 @@ import sqlalchemy as sa
 from afterword.meetings.report import read_flow, read_report
 from afterword.meetings.settings import Settings
 
+one_backend = pytest.mark.parametrize("any_home", ["sqlite"], indirect=True)
+"""For a slow test of something in which neither the database nor the storage has a say."""
+
 
 @contextmanager
 def fresh_settings(backend, folder, **values):

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from afterword.workflow import control
 from afterword.workflow.stages import OnFailure, Stage
-from tests.support.homes import eventually
+from tests.support.homes import eventually, one_backend
 from tests.workflow.toy import ask_a_slow_server, stage, work
 
 
@@ -57,6 +57,7 @@ def test_later_stages_go_on_without_a_stage_whose_policy_allows_it(toy):
     assert toy.calls().count("bad") == 1
 
 
+@one_backend
 def test_a_runner_that_dies_or_overruns_uses_up_tries(toy):
     toy.start(stage("dies", work.job("fatal")))
     toy.tell("fatal.die")
