@@ -1,6 +1,6 @@
 """Makes seeded meetings from a corpus folder, and runs Afterword beside its peers.
 
-    python -m benchmarks CORPUS                           every table: about two hours on two cores
+    python -m benchmarks CORPUS                           every table: two to four hours on two cores
     python -m benchmarks CORPUS video:fast,best tracks    some tables, or some of their rows
 
 The video peer is the `ffmpeg` on the path. The speech peers install themselves, apart from Afterword.
