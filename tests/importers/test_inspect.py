@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -34,6 +37,20 @@ def test_inspect_shows_who_has_what_and_where_the_gaps_are(tmp_path):
         "gone.webm is missing",
     ):
         assert words in shown
+
+
+def test_a_name_that_the_locale_cannot_spell_is_printed_as_utf_8(tmp_path):
+    microphone(tmp_path / "0.webm", [])
+    track = {"participant": "a", "kind": "microphone", "chunks": [{"file": "0.webm", "start_ms": 0}]}
+    manifest = {"title": "Планёрка", "participants": [{"id": "a", "name": "Анна"}], "tracks": [track]}
+    (tmp_path / "meeting.json").write_text(json.dumps(manifest))
+    in_ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    shown = subprocess.check_output(
+        [sys.executable, "-m", "afterword", "inspect", tmp_path, "--json"], env=in_ascii
+    )
+
+    assert json.loads(shown)["title"] == "Планёрка"
 
 
 def test_inspect_ends_with_status_2_when_nothing_can_be_played(tmp_path):

@@ -1,5 +1,6 @@
 """The `afterword` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
 import sys
 
 import typer
@@ -40,6 +41,8 @@ app.add_typer(accounts.user, name="user")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names come in any script, whatever the locale can spell.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         app()
     except Problem as problem:
