@@ -8,6 +8,7 @@ to two, each pinned to a core of its own. `kills` kills `afterword process` six 
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from afterword.importers.detect import read_input
 from afterword.meetings.arrival.intake import submit
 from afterword.meetings.home import Home, open_home
 from afterword.meetings.report import read_report
+from afterword.worker.logs import set_up_logs
 from afterword.workflow.tables import TaskState, tasks
 from afterword.workflow.views import live_workers
 from benchmarks.meetings import Recipe, build_meeting
@@ -122,6 +124,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", default=["tasks", "pool", "kills"])
     parser.add_argument("--minutes", type=float, default=10)
     arguments = parser.parse_args()
+    set_up_logs(logging.WARNING)
     for row in arguments.rows:
         with TemporaryDirectory() as name:
             folder = Path(name)

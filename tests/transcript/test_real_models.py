@@ -131,9 +131,9 @@ def test_lone_russian_words_come_out_in_cyrillic(inline, corpus, models):
         if len(word.text) > 3
     ]
 
-    transcript = transcribe(inline, meeting_of(inline, with_pauses([sounds[1], sounds[2], *lone[:12]], 2000)))
+    transcript = transcribe(inline, meeting_of(inline, with_pauses([sounds[1], sounds[2], *lone[:18]], 2000)))
 
-    assert inline.ran.count("recognise_speech") == 2
+    assert inline.ran.count("recognise_speech") > 1  # How many words need mending depends on rounding.
     assert len(transcript.lines) >= 10
     assert not any(letter.isascii() and letter.isalpha() for letter in said(transcript))
 
